@@ -1,0 +1,1 @@
+"""What the web process, the worker and the command line share."""

@@ -1,0 +1,1 @@
+"""The web process: the webhook receiver, the API and the pages."""
