@@ -1,0 +1,1 @@
+"""Bytes to a Policy, with every error's file, line and fix."""

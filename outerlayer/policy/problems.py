@@ -1,0 +1,106 @@
+"""What is wrong with a file, in words that name the fix."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from outerlayer.policy.document import Document, Location
+
+MAX_PROBLEMS_A_FILE = 10
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: str
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+def invalid(message: str, *keys: str) -> PydanticCustomError:
+    """An error for a model's own rule, placed at `keys` below the value being checked."""
+    return PydanticCustomError("rule", "{text}", {"text": message, "keys": keys})
+
+
+def shown(value: object) -> str:
+    """A value from a file, short and on one line."""
+    if isinstance(value, str):
+        text = " ".join(value[:200].replace("`", "'").split())
+        return f"`{text[:60]}{'…' if len(text) > 60 else ''}`" if text else "an empty value"
+    return "a list" if isinstance(value, list) else "a mapping" if isinstance(value, dict) else "an empty value"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    matches = difflib.get_close_matches(word[:100].lower(), list(known), n=1, cutoff=0.7)
+    return f" Did you mean `{matches[0]}`?" if matches else ""
+
+
+def problems_from(error: ValidationError, model: type[BaseModel], file: str, document: Document) -> list[Problem]:
+    problems = []
+    for detail in error.errors()[:MAX_PROBLEMS_A_FILE]:
+        location = (*detail["loc"], *detail.get("ctx", {}).get("keys", ()))
+        problems.append(Problem(file, document.line(*location), _explain(detail, model)))
+    return sorted(problems, key=lambda problem: problem.line)
+
+
+def _explain(detail: ErrorDetails, model: type[BaseModel]) -> str:
+    location, value = detail["loc"], detail["input"]
+    name = shown(".".join(part for part in location if isinstance(part, str))) if location else "The file"
+    if location and not any(isinstance(part, str) for part in location):
+        name = "An entry"
+    field, siblings = _field_at(model, location)
+    expected = field.description if field else "a mapping of keys to values"
+    match detail["type"]:
+        case "rule":
+            return detail["msg"]
+        case "extra_forbidden":
+            return _unknown_key(str(location[-1]), value, siblings)
+        case "missing":
+            return f"{name} is missing. Add it: {expected}."
+        case "literal_error":
+            choices = detail["ctx"]["expected"].replace("'", "`")
+            hint = did_you_mean(value, choices.split("`")[1::2]) if isinstance(value, str) else ""
+            return f"{name} must be {choices}, not {shown(value)}.{hint}"
+        case "too_long" | "too_short":
+            return f"{name} has {len(value)} entries. It must be {expected}."
+        case "string_too_long":
+            return f"{name} holds {len(value):,} characters of text. It must be {expected}."
+        case _:
+            return f"{name} must be {expected}, not {shown(value)}."
+
+
+def _unknown_key(key: str, value: object, known: dict[str, FieldInfo]) -> str:
+    parent, _, child = key.partition(".")
+    if child and parent in known:
+        inner = value if isinstance(value, str) and len(value) < 30 else "..."
+        return f"{shown(key)} is not one key. Nest it: {shown(f'{parent}: {{ {child}: {inner} }}')}."
+    if dotted := [name for name in known if name.startswith(f"{key}.")]:
+        return f"{shown(key)} is not a key here. Write it flat: {' or '.join(f'`{name}`' for name in dotted)}."
+    hint = did_you_mean(key, known) or f" The keys are {', '.join(f'`{name}`' for name in known)}."
+    return f"{shown(key)} is not a key here.{hint}"
+
+
+def _field_at(model: type[BaseModel], location: Location) -> tuple[FieldInfo | None, dict[str, FieldInfo]]:
+    """The innermost declared field on the way to a location, and the keys declared beside it."""
+    field, siblings = None, {}
+    current: type[BaseModel] | None = model
+    for key in location:
+        if isinstance(key, str) and current:
+            siblings = {info.alias or name: info for name, info in current.model_fields.items()}
+            field = siblings.get(key)
+            current = next(_models_in(field.annotation), None) if field else None
+    return field, siblings
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)

@@ -1,0 +1,1 @@
+"""A Verdict to a check run and a comment."""

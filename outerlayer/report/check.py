@@ -1,0 +1,52 @@
+"""The check run on a commit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from outerlayer.report.comment import Report, render_body
+from outerlayer.verdict.gate import CheckState
+
+CHECK_NAME = "OuterLayer evidence"
+_WORST_FIRST = get_args(CheckState)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: CheckState | Literal["cancelled"]
+    title: str
+    summary: str
+    details_url: str
+    pull_number: int
+    trusted: bool = True
+    """False for a pull request from a fork or on no item: anyone can open one on someone else's commit."""
+
+
+def check_name(base: str, trunk: bool) -> str:
+    """A pass earned against a branch whose policy anyone can edit must not satisfy the required check."""
+    return CHECK_NAME if trunk else f"{CHECK_NAME} ({base})"
+
+
+def render_check(report: Report, name: str, pull_number: int, *, fork: bool, home_url: str) -> Check:
+    gate = report.gate
+    neediest = min(gate.verdicts, key=lambda each: each.urgency, default=None)
+    details_url = neediest.facts.url if neediest else home_url
+    trusted = bool(gate.verdicts) and not fork
+    return Check(name, gate.state, gate.title, render_body(report), details_url, pull_number, trusted)
+
+
+def shared_check(checks: Sequence[Check]) -> Check:
+    """The one check for the pull requests that share a commit: the worst of theirs."""
+    counted = [check for check in checks if check.trusted] or checks
+    worst = min(counted, key=lambda check: (_WORST_FIRST.index(check.state), check.pull_number))
+    if len(checks) == 1:
+        return worst
+    note = f"{len(checks)} open pull requests share this commit. This is the result of #{worst.pull_number}."
+    return replace(worst, summary=f"{note}\n\n{worst.summary}")
+
+
+def withdrawn_check(name: str, home_url: str) -> Check:
+    """Ends a pending run that no pull request wants any more, without passing it."""
+    summary = "The pull request that this run was for has closed or moved on."
+    return Check(name, "cancelled", "No longer needed", summary, home_url, 0)

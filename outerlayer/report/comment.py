@@ -1,0 +1,78 @@
+"""The comment on a pull request. Equal inputs give equal bytes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from outerlayer.report import sections
+from outerlayer.report.markdown import link
+from outerlayer.report.sections import Detail
+from outerlayer.verdict.fixed_rows import POLICY_ROWS
+from outerlayer.verdict.gate import Gate, Standing
+from outerlayer.verdict.model import Verdict
+
+MARKER = "<!-- outerlayer:evidence -->"
+# GitHub takes 65,535 bytes in a check's summary; the rest is room for the lines around the body.
+MAX_BODY_BYTES = 60_000
+MAX_ITEMS = 10
+
+_DETAILS = [Detail(100, 50), Detail(50, 10), Detail(25, 2), Detail(25, 0), Detail(5, 0), Detail(0, 0)]
+_ICONS = {"failure": "❌", "in_progress": "⏳", "neutral": "✅", "success": "✅"}
+_NOTHING_CHECKED = {
+    Standing.UNDECLARED: "This pull request is on no work item, so nothing was checked. This never blocks a merge.",
+    Standing.REMOVED: "Its work item was removed from Work, so nothing is checked. This never blocks a merge.",
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    gate: Gate
+    policy_url: str
+    public: bool
+    """Anyone can read the repository."""
+
+
+def render_comment(report: Report) -> str:
+    gate = report.gate
+    icon = _ICONS[gate.standing.state] if gate.verdicts else "⚪"
+    return f"{MARKER}\n### {icon} {gate.title}\n\n{render_body(report)}\n"
+
+
+def render_body(report: Report) -> str:
+    """What follows the verdict, in the comment and in the check alike."""
+    if not report.gate.verdicts:
+        return _NOTHING_CHECKED[report.gate.standing]
+    for detail in _DETAILS:
+        body = "\n\n".join(block for block in _blocks(report, detail) if block)
+        if len(body.encode()) <= MAX_BODY_BYTES:
+            return body
+    return sections.item_heading(report.gate.verdicts[0].facts, redacted=True)
+
+
+def _blocks(report: Report, detail: Detail) -> Iterator[str]:
+    gate = report.gate
+    verdicts = sorted(gate.verdicts, key=lambda verdict: verdict.urgency)
+    for index, verdict in enumerate(verdicts[:MAX_ITEMS]):
+        if index:
+            yield "---"
+        yield from _item_blocks(report, verdict, detail, first=index == 0)
+    if len(verdicts) > MAX_ITEMS:
+        yield f"… and {sections.plural(len(verdicts) - MAX_ITEMS, 'more item')}."
+
+    if gate.policy.reads_paths and any(change.coverage == "cut-short" for change in verdicts[0].changes):
+        yield "GitHub did not list every changed file (it stops at 3,000), so every check scoped on paths applies."
+    blocking = gate.policy.settings.merge_gate == "on-flag"
+    effect = "a flagged verdict fails the check" if blocking else "a finished check blocks nothing"
+    yield f"<sub>{link('The policy that applied', report.policy_url)}: {effect}.</sub>"
+
+
+def _item_blocks(report: Report, verdict: Verdict, detail: Detail, first: bool) -> Iterator[str]:
+    facts = verdict.facts
+    redacted = report.public and facts.private
+    yield sections.item_heading(facts, redacted)
+    rows = [row for row in verdict.rows if first or row.id not in POLICY_ROWS]
+    yield "\n".join(sections.rows(rows, detail, redacted))
+    if not redacted:
+        yield "\n".join(sections.failing_check_items(verdict, detail)).strip()
+        yield "\n".join(sections.criteria(facts, detail))
+    yield sections.review(verdict, report.gate.policy.settings.review == "required", redacted)
+    yield from sections.session_summary(facts)

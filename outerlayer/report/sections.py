@@ -1,0 +1,150 @@
+"""The parts of a report on one item, each as lines of Markdown."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from outerlayer.policy.records import CheckItem, Criterion
+from outerlayer.report.markdown import code, command_block, link, prose, text
+from outerlayer.verdict.facts import Facts
+from outerlayer.verdict.model import Row, RowState, Verdict
+
+_STATE_WORDS = {
+    RowState.FAIL: "failed",
+    RowState.WAITING: "waiting",
+    RowState.NOT_PROVEN: "not proven for this pull request",
+    RowState.NOT_CHECKABLE: "not checkable",
+}
+
+
+@dataclass(frozen=True)
+class Detail:
+    """How much of each list to show."""
+
+    rows: int
+    entries: int
+    """Check items, criteria and errors."""
+
+
+def item_heading(facts: Facts, redacted: bool) -> str:
+    heading = link(f"Work item {facts.number}", facts.url)
+    if facts.issue is None or redacted:
+        return heading
+    reference = text(facts.issue.reference)
+    return f"{heading} · {link(reference, facts.issue.url) if facts.issue.url else reference} {text(facts.issue.title)}"
+
+
+def rows(shown: Sequence[Row], detail: Detail, redacted: bool) -> Iterator[str]:
+    if not shown:
+        yield "No check applies to this pull request."
+    for row in shown[: detail.rows]:
+        yield f"- {_row_line(row, redacted)}"
+        yield from (f"  {line}" for line in _row_detail(row, detail, redacted))
+    yield from _left_out(shown, detail.rows)
+
+
+def _row_line(row: Row, redacted: bool) -> str:
+    sentence = text(row.sentence)
+    line = f"{_icon(row)} {f'**{sentence}**' if row.flags else sentence}"
+    if row.subject and not redacted:
+        line += f" ({text(row.subject, 160)})"
+    if row.state is not RowState.PASS and not row.problems:
+        line += f" — {_STATE_WORDS[row.state]}"
+        line += {"warn": " (warn)", "info": " (info, not counted)", None: ""}[row.level]
+    if row.finding.link:
+        line += f" · {link('proof' if row.state is RowState.PASS else 'details', row.finding.link)}"
+    return line
+
+
+def _icon(row: Row) -> str:
+    return "❌" if row.flags else "⏳" if row.waits else "✅" if row.state is RowState.PASS else "⚪"
+
+
+def _row_detail(row: Row, detail: Detail, redacted: bool) -> Iterator[str]:
+    if row.state is RowState.PASS or not detail.entries:
+        return
+    result = row.finding.result
+    # A criterion's id is in the command that would prove it.
+    fixes = () if redacted and row.id == "criterion-unproven" else row.finding.fixes
+    said = f" “{text(result.body)}”" if result and result.body and not redacted else ""
+    for problem in row.problems[: detail.entries]:
+        yield f"<br>{code(f'{problem.file}:{problem.line}')} {prose(problem.message)}"
+    yield f"<br>{prose(row.finding.seen)}{said} {prose(fixes[0].advice) if fixes else ''}".rstrip()
+    for index, fix in enumerate(fixes):
+        if index:
+            yield prose(fix.advice)
+        if fix.command:
+            yield from command_block(fix.command)
+
+
+def failing_check_items(verdict: Verdict, detail: Detail) -> Iterator[str]:
+    results = {row.finding.result.name: row.finding.result for row in verdict.rows if row.finding.result}
+    for name, result in results.items():
+        if failing := [item for item in result.items or () if item.result == "fail"]:
+            yield from ("", f"**Failing in {code(name)}**", "")
+            yield from (f"- {_check_item(item)}" for item in failing[: detail.entries])
+            yield from _left_out(failing, detail.entries)
+
+
+def _check_item(item: CheckItem) -> str:
+    words = " — ".join(text(part) for part in (item.title, item.reason) if part)
+    return " ".join(filter(None, [code(item.id), words, *(code(ref) for ref in (item.refs or [])[:3])]))
+
+
+def criteria(facts: Facts, detail: Detail) -> Iterator[str]:
+    if facts.criteria:
+        drafted = ", drafted by the build" if facts.criteria_drafted else ""
+        yield from (f"<details><summary>Acceptance criteria ({len(facts.criteria)}{drafted})</summary>", "")
+        yield from (f"- {_criterion(each, facts)}" for each in facts.criteria[: detail.entries])
+        yield from _left_out(facts.criteria, detail.entries)
+        yield from ("", "</details>")
+
+
+def _criterion(criterion: Criterion, facts: Facts) -> str:
+    line = f"{code(criterion.id)} {text(criterion.text)}"
+    if criterion.proof:
+        artifact = facts.latest_artifact(criterion.proof, criterion.id)
+        line += f" · {link(criterion.proof, artifact.link) if artifact else f'needs a {criterion.proof}'}"
+    return line
+
+
+def review(verdict: Verdict, required: bool, redacted: bool) -> str:
+    latest = verdict.facts.review
+    if latest is None:
+        state = "waiting for a person" if required else "optional, none recorded"
+    elif latest.passed:
+        state = "approved at this commit" if verdict.approved else "approved at an earlier commit, so it needs another"
+    else:
+        state = "changes requested" + (f": “{text(latest.body)}”" if latest.body and not redacted else "")
+        state += " — answered, and waiting for a person" if latest.answered else ""
+    return f"**Review:** {state} · {link('open the item', verdict.facts.url)}"
+
+
+def session_summary(facts: Facts) -> Iterator[str]:
+    if synced := [session for session in facts.sessions if session.synced]:
+        parts = [
+            _names(session.agent for session in synced),
+            _names(model for session in synced for model in session.models),
+            _duration(sum(session.seconds for session in synced)),
+        ]
+        for noun, lists in ("command", [s.commands for s in synced]), ("edit", [s.edits for s in synced]):
+            if any(each is not None for each in lists):
+                parts.append(plural(sum(len(each or ()) for each in lists), noun))
+        yield f"**{plural(len(synced), 'agent session')}:** {' · '.join(filter(None, parts))}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _names(names: Iterable[str | None]) -> str:
+    return ", ".join(code(name, 60) for name in sorted(set(filter(None, names)))[:5])
+
+
+def _duration(seconds: int) -> str:
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min" if minutes else "under a minute"
+
+
+def _left_out(entries: Sequence[object], shown: int) -> Iterator[str]:
+    if len(entries) > shown:
+        yield f"- … and {len(entries) - shown:,} more on the item's page"

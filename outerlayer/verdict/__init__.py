@@ -1,0 +1,1 @@
+"""A Policy and the Facts to a Verdict."""

@@ -1,0 +1,80 @@
+"""What a pull request's verdicts mean for the merge: the check's state and title."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal, TypeAlias
+
+from outerlayer.policy.model import Policy
+from outerlayer.verdict.fixed_rows import POLICY_ROWS
+from outerlayer.verdict.model import Verdict, VerdictState
+
+CheckState: TypeAlias = Literal["failure", "in_progress", "neutral", "success"]
+
+
+class Standing(Enum):
+    """Each is a title and the check's state under `merge_gate: on-flag`."""
+
+    UNDECLARED = "Not run through OuterLayer", "neutral"
+    REMOVED = "Removed from Work", "neutral"
+    WAITING_FOR_RESULT = "Waiting for a required result", "in_progress"
+    WAITING_FOR_SESSION = "Waiting for session evidence", "in_progress"
+    CHANGES_REQUESTED = "Changes requested", "failure"
+    FLAGGED = "need attention", "failure"
+    APPROVED = "Checks pass, approved", "success"
+    PASSED = "Checks pass", "success"
+    UNREVIEWED = "Checks pass, waiting for review", "neutral"
+
+    def __init__(self, title: str, state: CheckState) -> None:
+        self.title = title
+        self.state = state
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A pull request under a policy."""
+
+    policy: Policy
+    verdicts: tuple[Verdict, ...]
+    """One for each live item that it is on."""
+    removed: bool = False
+    """It is on items, and all of them were removed from Work."""
+
+    @property
+    def standing(self) -> Standing:
+        if not self.verdicts:
+            return Standing.REMOVED if self.removed else Standing.UNDECLARED
+        states = {verdict.state for verdict in self.verdicts}
+        if VerdictState.WAITING in states and VerdictState.FLAGGED not in states:
+            waiting = [row for verdict in self.verdicts for row in verdict.rows if row.waits]
+            on_sessions = all(row.finding.waits_on_session for row in waiting)
+            return Standing.WAITING_FOR_SESSION if on_sessions else Standing.WAITING_FOR_RESULT
+        if any(verdict.changes_requested for verdict in self.verdicts):
+            return Standing.CHANGES_REQUESTED
+        if VerdictState.FLAGGED in states:
+            return Standing.FLAGGED
+        if all(verdict.approved for verdict in self.verdicts):
+            return Standing.APPROVED
+        return Standing.PASSED if self.policy.settings.review == "optional" else Standing.UNREVIEWED
+
+    @property
+    def title(self) -> str:
+        if self.standing is not Standing.FLAGGED:
+            return self.standing.title
+        # Every item repeats the policy's own errors.
+        count = sum(
+            row.flags and (index == 0 or row.id not in POLICY_ROWS)
+            for index, verdict in enumerate(self.verdicts)
+            for row in verdict.rows
+        )
+        return "1 check needs attention" if count == 1 else f"{count} checks need attention"
+
+    @property
+    def state(self) -> CheckState:
+        state = self.standing.state
+        return state if state == "in_progress" or self.policy.settings.merge_gate == "on-flag" else "neutral"
+
+    @property
+    def posts_check(self) -> bool:
+        settings = self.policy.settings
+        gating = settings.review == "required" or settings.merge_gate != "none" or self.policy.unreadable is not None
+        return self.standing is not Standing.UNDECLARED or gating
