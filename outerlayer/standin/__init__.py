@@ -1,0 +1,26 @@
+"""A strict local stand-in for GitHub, shared by the demo, the tests and the benchmarks."""
+
+from .checks import CheckRun
+from .faults import Fault
+from .git import Submodule, Symlink
+from .hub import StandIn
+from .installation import Installation
+from .issues import Comment, Issue
+from .pulls import MergeGroup, PullRequest
+from .repository import Repository
+from .webhooks import Delivery
+
+__all__ = [
+    "CheckRun",
+    "Comment",
+    "Delivery",
+    "Fault",
+    "Installation",
+    "Issue",
+    "MergeGroup",
+    "PullRequest",
+    "Repository",
+    "StandIn",
+    "Submodule",
+    "Symlink",
+]

@@ -1,0 +1,123 @@
+"""Branches, refs, trees, blobs and comparisons."""
+
+import base64
+from itertools import islice
+from urllib.parse import quote
+
+from werkzeug import Response
+
+from ..basics import Json, Refusal, not_found
+from ..git import SUBMODULE, TREE, Entry
+from ..repository import Repository
+from ..shapes import commits
+from .routing import Ask, Routes, reply
+
+MOST_COMPARED_FILES = 300
+MOST_COMPARED_COMMITS = 250
+
+routes = Routes()
+
+
+@routes.repository("GET", "/branches/<path:name>", "contents=read")
+def get_branch(ask: Ask, name: str) -> Json:
+    repository = ask.repository
+    if name not in repository.branches:
+        raise Refusal(404, "Branch not found")
+    url = f"{repository.url}/branches/{quote(name)}"
+    return {
+        "name": name,
+        "commit": commits.commit(repository, repository.tip(name)),
+        "protected": name in repository.protected,
+        "protection": {"enabled": name in repository.protected},
+        "protection_url": f"{url}/protection",
+        "_links": {"self": url, "html": f"{repository.html_url}/tree/{quote(name)}"},
+    }
+
+
+@routes.repository("GET", "/git/matching-refs/", "contents=read")
+@routes.repository("GET", "/git/matching-refs/<path:prefix>", "contents=read")
+def list_matching_refs(ask: Ask, prefix: str = "") -> Response:
+    repository = ask.repository
+    names = sorted(name for name in repository.branches if f"heads/{name}".startswith(prefix))
+    return reply([_ref(repository, name) for name in names])  # GitHub does not page this route
+
+
+@routes.repository("GET", "/git/trees/<path:ref>", "contents=read")
+def get_tree(ask: Ask, ref: str) -> Json:
+    repository, limit = ask.repository, ask.hub.tree_limit
+    commit = repository.resolve(ref)
+    tree = repository.git.commits[commit].tree if commit else ref
+    if tree not in repository.git.trees:
+        raise not_found()
+    # Any value of `recursive` turns it on, even "0" and "false".
+    entries = list(islice(repository.git.walk(tree, recursive="recursive" in ask.request.args), limit + 1))
+    sha = commit or tree  # asked about a commit, GitHub answers with the commit's SHA rather than its tree's
+    return {
+        "sha": sha,
+        "url": f"{repository.url}/git/trees/{sha}",
+        "tree": [_tree_entry(repository, path, entry) for path, entry in entries[:limit]],
+        "truncated": len(entries) > limit,
+    }
+
+
+@routes.repository("GET", "/git/blobs/<sha>", "contents=read")
+def get_blob(ask: Ask, sha: str) -> Response | Json:
+    content = ask.repository.git.blobs.get(sha)
+    if content is None:
+        raise not_found()
+    if ".raw" in ask.request.headers.get("Accept", ""):
+        return Response(content, content_type="application/vnd.github.raw")
+    return {
+        "sha": sha,
+        "node_id": f"B_{sha}",
+        "url": f"{ask.repository.url}/git/blobs/{sha}",
+        "size": len(content),
+        "encoding": "base64",
+        "content": base64.encodebytes(content).decode(),  # with line breaks, as on GitHub
+    }
+
+
+@routes.repository("GET", "/compare/<path:span>", "contents=read")
+def compare(ask: Ask, span: str) -> Json:
+    repository = ask.repository
+    base, head = (repository.resolve(ref) for ref in span.partition("...")[::2])
+    if base is None or head is None:
+        raise not_found()
+    merge_base, ahead, behind_by = repository.git.compare(base, head)
+    changes = repository.git.changes(merge_base, head)[:MOST_COMPARED_FILES]
+    html_url = f"{repository.html_url}/compare/{base}...{head}"
+    return {
+        "url": f"{repository.url}/compare/{base}...{head}",
+        "html_url": html_url,
+        "permalink_url": html_url,
+        "diff_url": f"{html_url}.diff",
+        "patch_url": f"{html_url}.patch",
+        "base_commit": commits.commit(repository, base),
+        "merge_base_commit": commits.commit(repository, merge_base),
+        "status": ("diverged" if behind_by else "ahead") if ahead else ("behind" if behind_by else "identical"),
+        "ahead_by": len(ahead),
+        "behind_by": behind_by,
+        "total_commits": len(ahead),
+        "commits": [commits.commit(repository, commit.sha) for commit in ahead[-MOST_COMPARED_COMMITS:]],
+        "files": [commits.changed_file(repository, change, head) for change in changes],
+    }
+
+
+def _ref(repository: Repository, branch: str) -> Json:
+    sha = repository.tip(branch)
+    return {
+        "ref": f"refs/heads/{branch}",
+        "node_id": f"REF_{branch}",
+        "url": f"{repository.url}/git/refs/heads/{quote(branch)}",
+        "object": {"type": "commit", "sha": sha, "url": f"{repository.url}/git/commits/{sha}"},
+    }
+
+
+def _tree_entry(repository: Repository, path: str, entry: Entry) -> Json:
+    shape = {"path": path, "mode": entry.mode, "sha": entry.sha}
+    if entry.mode == SUBMODULE:
+        return shape | {"type": "commit"}
+    if entry.mode == TREE:
+        return shape | {"type": "tree", "url": f"{repository.url}/git/trees/{entry.sha}"}
+    size = len(repository.git.blobs[entry.sha])
+    return shape | {"type": "blob", "size": size, "url": f"{repository.url}/git/blobs/{entry.sha}"}

@@ -1,0 +1,42 @@
+"""A repository, its installation and its collaborators."""
+
+from werkzeug import Response
+
+from ..basics import Json, not_found
+from ..shapes import accounts
+from .routing import Ask, Credential, Routes
+
+# `permission` knows only the three oldest roles.
+LEGACY_ROLES = {"maintain": "write", "triage": "read"}
+
+routes = Routes()
+
+
+@routes.repository("GET", "")
+def get_repository(ask: Ask) -> Json:
+    return accounts.repository(ask.repository)
+
+
+@routes.repository("GET", "/installation", credential=Credential.APP)
+def get_installation(ask: Ask) -> Json:
+    installation = ask.repository.installation
+    if ask.repository.id not in installation.repositories:
+        raise not_found()
+    return accounts.installation(installation)
+
+
+@routes.repository("GET", "/collaborators/<login>")
+def check_collaborator(ask: Ask, login: str) -> Response:
+    if login.lower() not in ask.repository.roles:
+        raise not_found()
+    return Response(status=204)
+
+
+@routes.repository("GET", "/collaborators/<login>/permission")
+def get_permission(ask: Ask, login: str) -> Json:
+    role: str = ask.repository.roles.get(login.lower()) or ("" if ask.repository.private else "read")
+    return {
+        "permission": LEGACY_ROLES.get(role, role) or "none",
+        "role_name": role,
+        "user": accounts.user(ask.hub.url, login) | {"role_name": role},
+    }

@@ -1,0 +1,171 @@
+"""What every request goes through: latency, faults, credentials, rate limits, ETags and the record of calls."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from werkzeug import Request, Response
+from werkzeug.exceptions import HTTPException
+from werkzeug.routing import Map
+
+from . import manifest, oauth, oidc
+from .api import apps, checks, git, issues, pulls, repositories
+from .api.routing import Ask, Credential, Endpoint, reply
+from .basics import Refusal, not_found
+from .faults import Fault
+from .limits import rate_headers
+
+if TYPE_CHECKING:
+    from .hub import StandIn
+
+API_PREFIX = "/api/v3"
+
+
+@cache
+def _api_routes() -> Map:
+    modules = (apps, checks, git, issues, pulls, repositories)
+    return Map([rule for module in modules for rule in module.routes.rules], merge_slashes=False)
+
+
+@cache
+def _web_routes() -> Map:
+    return Map([rule for module in (manifest, oauth, oidc) for rule in module.pages.rules])
+
+
+def application(hub: StandIn, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    request = Request(environ)
+    request.get_data()
+    serve = _serve_api if request.path.startswith(f"{API_PREFIX}/") else _serve_page
+    return serve(hub, request)(environ, start_response)
+
+
+def _serve_page(hub: StandIn, request: Request) -> Response | HTTPException:
+    if fault := hub.take_fault(request.method, request.path):
+        hub.stopping.wait(fault.delay)
+    failure = _failure(fault)
+    if failure and fault and not fault.lands:
+        return failure
+    try:
+        page, arguments = _web_routes().bind("").match(request.path, request.method)
+        with hub.change():
+            response: Response = page(hub, request, **arguments)
+    except HTTPException as error:
+        return failure or error
+    return failure or response
+
+
+def _serve_api(hub: StandIn, request: Request) -> Response:
+    ask = Ask(hub, request, request.path.removeprefix(API_PREFIX))
+    fault = hub.take_fault(request.method, ask.path)
+    if fault is None and hub.fault_picker:
+        fault = hub.fault_picker(request.method, ask.path)
+    if delay := hub.latency + (fault.delay if fault else 0):
+        hub.stopping.wait(delay)
+    failure = _failure(fault)
+    with hub.change(by_app=True):
+        response = failure if failure and fault and not fault.lands else _carry_out(ask)
+        response = failure or response
+        installation_id = ask.token.installation_id if ask.token else None
+        installation = hub.installations.get(installation_id or 0)
+        for name, value in (installation.rate_headers() if installation else rate_headers()).items():
+            response.headers.setdefault(name, value)
+        hub.record_call(
+            request.method, ask.path, request.args.to_dict(), ask.body, response.status_code, installation_id
+        )
+    return response
+
+
+def _failure(fault: Fault | None) -> Response | None:
+    if fault is None or fault.status is None:
+        return None
+    return _refuse(Refusal(fault.status, fault.message, headers=fault.headers))
+
+
+def _refuse(refusal: Refusal) -> Response:
+    return reply(refusal.body, refusal.status, refusal.headers)
+
+
+def _carry_out(ask: Ask) -> Response:
+    try:
+        endpoint, arguments = _api_routes().bind("").match(ask.path, ask.request.method)
+    except HTTPException:
+        return _refuse(not_found())
+    try:
+        _authenticate(ask, endpoint.credential)
+    except Refusal as refusal:
+        return _refuse(refusal)
+    try:
+        response = _conditional(ask.request, _answer(ask, endpoint, dict(arguments)))
+    except Refusal as refusal:
+        response = _refuse(refusal)
+    if endpoint.credential is Credential.INSTALLATION and response.status_code != 304:
+        ask.installation.charge()
+    return response
+
+
+def _authenticate(ask: Ask, credential: Credential) -> None:
+    if credential is Credential.NONE:
+        return
+    if not ask.secret:
+        raise Refusal(401, "Requires authentication")
+    if credential is Credential.APP:
+        ask.hub.app.verify(ask.secret)
+        return
+    is_installation = bool(ask.token and ask.token.valid and ask.token.installation_id in ask.hub.installations)
+    if not is_installation and ask.secret not in ask.hub.logins_by_token:
+        raise Refusal(401, "Bad credentials")
+    if is_installation != (credential is Credential.INSTALLATION):
+        raise Refusal(403, "Resource not accessible by integration")
+    if is_installation:
+        if ask.installation.suspended_at:
+            raise Refusal(403, "This installation has been suspended")
+        ask.installation.admit(ask.request.method)
+
+
+def _answer(ask: Ask, endpoint: Endpoint, arguments: dict[str, object]) -> Response:
+    if endpoint.in_repository and (redirect := _enter_repository(ask, arguments)):
+        return redirect
+    for permission in endpoint.permissions:
+        ask.require(permission)
+    if endpoint.in_repository and ask.request.method != "GET" and ask.repository.archived:
+        raise Refusal(403, "Repository was archived so is read-only.")
+    answer = endpoint.handler(ask, **arguments)
+    return answer if isinstance(answer, Response) else reply(answer)
+
+
+def _enter_repository(ask: Ask, arguments: dict[str, object]) -> Response | None:
+    """Find the repository that the path names, and redirect if the name is an old one."""
+    name = None
+    if "repository_id" in arguments:
+        repository = ask.hub.repositories.get(int(str(arguments.pop("repository_id"))))
+    else:
+        name = f"{arguments.pop('owner')}/{arguments.pop('repo')}"
+        repository = ask.hub.repositories_by_name.get(name.lower())
+    if repository is None or (ask.token and not ask.token.reaches(repository)):
+        raise not_found()
+    ask.repository = repository
+    if name is None or name.lower() == repository.full_name.lower():
+        return None
+    url = f"{ask.hub.api_url}/repositories/{repository.id}{quote(ask.path.removeprefix(f'/repos/{name}'))}"
+    if query := ask.request.query_string.decode():
+        url += f"?{query}"
+    status = 301 if ask.request.method == "GET" else 307
+    return reply({"message": "Moved Permanently", "url": url}, status, {"Location": url})
+
+
+def _conditional(request: Request, response: Response) -> Response:
+    if request.method != "GET" or response.status_code != 200:
+        return response
+    etag = hashlib.sha1(response.get_data(), usedforsecurity=False).hexdigest()
+    if request.if_none_match.contains_weak(etag):
+        response = Response(status=304)
+    response.set_etag(etag, weak=True)
+    # A client that honours this serves answers up to a minute old, as it would from GitHub.
+    response.headers["Cache-Control"] = "private, max-age=60, s-maxage=60"
+    response.headers["Vary"] = "Accept, Authorization"
+    return response

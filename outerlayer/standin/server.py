@@ -1,0 +1,36 @@
+"""Waitress on a free loopback port, with a way to stop it at once."""
+
+import logging
+import threading
+from typing import Any
+from wsgiref.types import WSGIApplication
+
+from waitress import wasyncore
+from waitress.server import create_server
+
+THREADS = 64
+
+
+class Server:
+    def __init__(self, application: WSGIApplication) -> None:
+        self._sockets: dict[int, Any] = {}
+        self._waitress: Any = create_server(
+            application, map=self._sockets, host="127.0.0.1", port=0, threads=THREADS, connection_limit=1000
+        )
+        # A logger of its own, so that other waitress servers in the process keep their warnings.
+        self._waitress.task_dispatcher.queue_logger = logging.Logger("standin.queue", logging.ERROR)
+        self.url = f"http://127.0.0.1:{self._waitress.effective_port}"
+        self._running = True
+        self._thread = threading.Thread(target=self._serve, name="standin", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._running = False
+        self._waitress.pull_trigger()
+        self._thread.join()
+        self._waitress.task_dispatcher.shutdown()
+        wasyncore.close_all(self._sockets)
+
+    def _serve(self) -> None:
+        while self._running:
+            wasyncore.loop(timeout=1, use_poll=True, map=self._sockets, count=1)
