@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from typing import Any
+from typing import Any, cast
 from wsgiref.types import WSGIApplication
 
 from waitress import wasyncore
@@ -14,9 +14,10 @@ THREADS = 64
 class Server:
     def __init__(self, application: WSGIApplication) -> None:
         self._sockets: dict[int, Any] = {}
-        self._waitress: Any = create_server(
+        server = create_server(
             application, map=self._sockets, host="127.0.0.1", port=0, threads=THREADS, connection_limit=1000
         )
+        self._waitress = cast(Any, server)  # the stubs lack the port, the trigger and the dispatcher
         # A logger of its own, so that other waitress servers in the process keep their warnings.
         self._waitress.task_dispatcher.queue_logger = logging.Logger("standin.queue", logging.ERROR)
         self.url = f"http://127.0.0.1:{self._waitress.effective_port}"
