@@ -49,6 +49,8 @@ def parse(data: bytes) -> Document:
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
         raise DocumentError(line, f"This file is not UTF-8 text: {error.reason}. Save it as UTF-8.") from None
+    except UnicodeDecodeError:
+        raise DocumentError(1, "A tag's % escapes are not UTF-8. Put a value that starts with ! in quotes.") from None
 
 
 def parse_json_or_yaml(data: bytes) -> Document:
@@ -136,7 +138,7 @@ class _Builder:
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
                 raise DocumentError(self._lines[*location, "<<"], "`<<` merges mappings. Point it at one.")
-            mapping = defaults | mapping
+            mapping |= {key: value for key, value in defaults.items() if key not in mapping}
         return mapping
 
     def _children(self) -> Iterator[yaml.Event]:

@@ -32,7 +32,7 @@ def invalid(message: str, *keys: str) -> PydanticCustomError:
 def shown(value: object) -> str:
     """A value from a file, short and on one line."""
     if isinstance(value, str):
-        text = " ".join(value[:200].replace("`", "'").split())
+        text = " ".join(value[:200].encode(errors="replace").decode().replace("`", "'").split())
         return f"`{text[:60]}{'…' if len(text) > 60 else ''}`" if text else "an empty value"
     return "a list" if isinstance(value, list) else "a mapping" if isinstance(value, dict) else "an empty value"
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise, zip_longest
 from typing import TypeAlias
 
 import tree_sitter_bash
@@ -13,9 +14,12 @@ Words: TypeAlias = tuple[str, ...]
 
 _BASH = Language(tree_sitter_bash.language())
 _MAX_DEPTH = 100
-_QUOTED = {"string", "raw_string", "ansi_c_string"}
-_INERT = _QUOTED | {"comment", "heredoc_body", "function_definition"}
+_INERT = {"string", "raw_string", "ansi_c_string", "comment", "heredoc_body"}
 _SEQUENCES = {"program", "subshell", "compound_statement"}
+_KEYWORDS = {"!", "{", "}", "then", "fi", "do", "done", "esac"}
+_ON_ONE_LINE = {"command", "declaration_command", "unset_command", "redirected_statement", "file_redirect"}
+_LINE_END = re.compile(rb"(?<!\\)\n|#.*\n")
+_JOINED = {"list", "pipeline", "negated_command", "redirected_statement", "heredoc_redirect"}
 
 _LAUNCHERS: tuple[Words, ...] = (
     ("uv", "run"),
@@ -44,32 +48,96 @@ class Command:
     """A line that failed means that this command failed."""
 
     def starts_with(self, wanted: Words) -> bool:
+        if self.words[0] == "test" and wanted == ("test",):
+            return False  # The shell's own `test -f x` is not the script that `yarn test` names.
         return any(words[: len(wanted)] == wanted for words in _without_launchers(self.words))
 
 
 @dataclass(frozen=True)
 class _Place:
-    """What holds at a point in the line."""
+    """What the line's status would prove about a command at this point."""
 
-    ok: bool = True
-    error: bool = True
-    pipefail: bool = False
-    depth: int = 0
+    ok: bool = False
+    error: bool = False
+    always_runs: bool = False
 
-    def hidden(self) -> "_Place":
-        return replace(self, ok=False, error=False)
+
+@dataclass
+class _Pipeline:
+    after: str = ""
+    """`&&` or `||`; empty for the first of a statement."""
+    negated: bool = False
+    stages: list[Node] = field(default_factory=list)
+    redirects: list[Node] = field(default_factory=list)
+
+    @property
+    def words(self) -> Words:
+        return _words(self.stages[0]) if len(self.stages) == 1 and not self.negated else ()
+
+    @property
+    def gives_up(self) -> bool:
+        """`exit 1`, or `{ echo why; exit 1; }`."""
+        if self.negated or [stage.type for stage in self.stages] != ["compound_statement"]:
+            return _exits_with_failure(self.words)
+        *earlier, last = [_words(part) for part in self.stages[0].children[1:-1] if part.type != ";"] or [()]
+        return all(words[:1] == ("echo",) for words in earlier) and _exits_with_failure(last)
+
+    @property
+    def only_sets_up(self) -> bool:
+        exports = not self.negated and [stage.type for stage in self.stages] == ["declaration_command"]
+        return exports or self.words[:1] in (("cd",), ("set",))
 
 
 def commands(line: str) -> list[Command]:
-    root = Parser(_BASH).parse(line.encode(errors="replace")).root_node
-    # What a shell would make of a line that does not parse is anyone's guess.
-    return list(_walk(root, _Place().hidden() if root.has_error else _Place()))
+    root, sound = _parse(line.encode(errors="replace"))
+    reader = _Reader()
+    reader.read(root, _Place(ok=True, error=True, always_runs=True), depth=0)
+    # After `!` or `time` the grammar takes a keyword for a command's name, and reports no error.
+    if not sound or any(_without_launchers(found.words)[-1][0] in _KEYWORDS for found in reader.found):
+        return [Command(found.words, proves_ok=False, proves_error=False) for found in reader.found]
+    return reader.found
 
 
 @lru_cache(maxsize=512)
 def wanted_commands(line: str) -> tuple[Words, ...]:
     """The commands that a requirement names, with `cd`, assignments and launchers set aside."""
     return tuple(_without_launchers(found.words)[-1] for found in commands(line) if found.words[0] != "cd")
+
+
+def _parse(source: bytes) -> tuple[Node, bool]:
+    """The tree, and whether it can be believed."""
+    root = Parser(_BASH).parse(source).root_node
+    # After `a | b | c` the grammar may read the next line as more words for `c`. A semicolon sets it right.
+    if ends := sorted(_missed_line_ends(root, source)):
+        source = b";".join(source[start:end] for start, end in pairwise([0, *ends, len(source)]))
+        root = Parser(_BASH).parse(source).root_node
+    misread = any(_missed_line_ends(root, source)) or any(_ends_early(node, source) for node in _nodes(root))
+    return root, not (root.has_error or misread)
+
+
+def _nodes(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += node.children
+
+
+def _missed_line_ends(root: Node, source: bytes) -> Iterator[int]:
+    for node in _nodes(root):
+        if node.type in _ON_ONE_LINE:
+            for before, after in pairwise(child for child in node.children if child.type != "comment"):
+                if _LINE_END.search(source, before.end_byte, after.start_byte + 1):
+                    yield before.end_byte
+
+
+def _ends_early(node: Node, source: bytes) -> bool:
+    """The grammar ends a here-document at a line that only resembles its delimiter, and reads the rest as commands."""
+    if node.type != "heredoc_redirect":
+        return False
+    parts = {child.type: child for child in node.children}
+    delimiter = (parts.get("heredoc_start", node).text or b"").translate(None, b"'\"\\")
+    last_line = source[source.rfind(b"\n", 0, node.end_byte) + 1 :].partition(b"\n")[0]
+    return delimiter != (last_line.lstrip(b"\t") if "<<-" in parts else last_line)
 
 
 def _without_launchers(words: Words) -> list[Words]:
@@ -94,87 +162,142 @@ def _without_launchers(words: Words) -> list[Words]:
     return stages
 
 
-def _walk(node: Node, place: _Place) -> Iterator[Command]:
-    if node.type in _INERT or place.depth > _MAX_DEPTH:
-        return
-    place = replace(place, depth=place.depth + 1)
-    if node.type == "command":
-        if words := _words(node):
-            yield Command(words, place.ok, place.error)
-        places = [(child, place.hidden()) for child in node.named_children]
-    elif node.type in _SEQUENCES:
-        places = list(_sequence(node, place))
-    elif node.type == "list":
-        places = _and_or(node, place)
-    elif node.type == "pipeline":
-        *earlier, last = _statements(node)
-        places = [(child, replace(place, ok=place.ok and place.pipefail, error=False)) for child in earlier]
-        places.append((last, replace(place, error=place.error and not place.pipefail)))
-    elif node.type == "redirected_statement":
-        # The grammar hangs whatever follows `<<EOF` on its line, such as `| tail`, below the redirect.
-        continues = any(_continues_line(child) for child in node.children_by_field_name("redirect"))
-        body = node.child_by_field_name("body")
-        places = [(child, place if child == body and not continues else place.hidden()) for child in node.children]
-    else:
-        places = [(child, place.hidden()) for child in node.named_children]
-    for child, child_place in places:
-        yield from _walk(child, child_place)
+class _Reader:
+    """Reads a line once, left to right, keeping track of what its commands do to the shell."""
 
+    def __init__(self) -> None:
+        self.found: list[Command] = []
+        self._options: set[str] = set()
+        """Those that are certainly on."""
+        self._may_be_strict = False
+        self._may_end_well = False
+        self._may_end_badly = False
+        """Whether something already read, such as `exit`, can settle the status in place of what follows."""
 
-def _sequence(node: Node, place: _Place) -> Iterator[tuple[Node, _Place]]:
-    statements = _statements(node)
-    stops_on_error = False
-    for statement in statements:
-        if statement.next_sibling and statement.next_sibling.type == "&":
-            yield statement, place.hidden()
-        elif statement == statements[-1]:
-            yield statement, replace(place, error=place.error and not stops_on_error)
+    def read(self, node: Node, place: _Place, depth: int) -> None:
+        if node.type in _INERT:
+            return
+        if node.type == "function_definition" or depth > _MAX_DEPTH:
+            # A function can stand in for any command, and what is not read can hold anything.
+            self._may_end_well = self._may_end_badly = True
+        elif node.type in _SEQUENCES:
+            options = set(self._options)
+            self._sequence(node, place, depth + 1)
+            if node.type == "subshell":
+                self._options &= options
         else:
-            # `set -e` overlooks a failure on the left of `&&`.
-            covered = stops_on_error and not any(part.type == "list" for part in (statement, *statement.children))
-            yield statement, replace(place, ok=place.ok and covered, error=False)
+            if words := _words(node):
+                self._command(words, place)
+            for child in node.named_children:
+                self.read(child, _Place(), depth + 1)
 
-        words = _words(statement)
-        if words[:1] == ("set",):
-            turned_on = not any(word.startswith("+") for word in words)
-            if "errexit" in words or any(re.fullmatch(r"[-+][a-z]*e[a-z]*", word) for word in words):
-                # Below the top of the line, the shell may be in a context that ignores it.
-                stops_on_error = turned_on and node.type == "program"
-            if "pipefail" in words:
-                place = replace(place, pipefail=turned_on)
-        place = _after(statement, place)
+    def _command(self, words: Words, place: _Place) -> None:
+        self.found.append(Command(words, place.ok and not self._may_end_well, place.error and not self._may_end_badly))
+        if words[0] in ("exit", "trap", "alias") or (words[0] == "exec" and words[1:]):
+            self._may_end_well |= not _exits_with_failure(words)
+            self._may_end_badly = True
+        elif words[0] == "set":
+            self._may_be_strict = True
+            for option, turned_on in _options_set_by(words):
+                if not turned_on:
+                    self._options.discard(option)
+                elif option == "noexec":
+                    self._may_end_well = self._may_end_badly = True
+                elif place.ok or place.always_runs:
+                    self._options.add(option)
+
+    def _sequence(self, node: Node, place: _Place, depth: int) -> None:
+        parts = [child for child in node.children if child.type == "&" or (child.is_named and child.type != "comment")]
+        for part, following in zip_longest(parts, parts[1:]):
+            if part.type == "&":
+                continue
+            pipelines = _pipelines(part)
+            if following is None:
+                here = place
+            elif following.type == "&":
+                here = _Place()
+            else:
+                # Below the top of the line, the shell may ignore `set -e`, and `exit` may end only a subshell.
+                guarded = node.type == "program" and self._failure_ends_the_line(pipelines)
+                here = replace(place, ok=place.ok and guarded, error=False)
+            self._statement(pipelines, here, depth)
+            if self._may_be_strict and not all(each.only_sets_up for each in pipelines):
+                place = replace(place, error=False)
+
+    def _failure_ends_the_line(self, pipelines: list[_Pipeline]) -> bool:
+        last = pipelines[-1]
+        if last.after:
+            # `set -e` overlooks a failure on the left of `&&`, also between braces.
+            return last.after == "||" and last.gives_up
+        return "errexit" in self._options and all(stage.type in ("command", "subshell") for stage in last.stages)
+
+    def _statement(self, pipelines: list[_Pipeline], place: _Place, depth: int) -> None:
+        last_rescue = last_and = 0
+        for index, each in enumerate(pipelines):
+            if each.after == "&&":
+                last_and = index
+            elif each.words != ("false",) and not each.gives_up:
+                last_rescue = index
+        only_set_up = True
+        for index, each in enumerate(pipelines):
+            here = _Place(
+                ok=place.ok and index >= last_rescue and each.after != "||",
+                error=place.error and index >= last_and and (only_set_up or each.after == "||"),
+                always_runs=place.always_runs and index == 0,
+            )
+            self._pipeline(each, _Place() if each.negated else here, depth)
+            only_set_up &= each.only_sets_up
+
+    def _pipeline(self, pipeline: _Pipeline, place: _Place, depth: int) -> None:
+        piped = len(pipeline.stages) > 1
+        options = set(self._options)
+        error = place.error and not (piped and self._may_be_strict)
+        for index, stage in enumerate(pipeline.stages, start=1):
+            last = index == len(pipeline.stages)
+            ok = place.ok and (last or "pipefail" in options)
+            self.read(stage, replace(place, ok=ok, error=error and last), depth)
+            if piped:
+                self._options &= options  # Each stage has a shell of its own.
+        for redirect in pipeline.redirects:
+            self.read(redirect, _Place(), depth)
 
 
-def _and_or(node: Node, place: _Place) -> list[tuple[Node, _Place]]:
-    left, *_, right = _statements(node)
-    if any(child.type == "&&" for child in node.children):
-        only_set_up = all(found.words[0] in ("cd", "export") for found in _walk(left, place))
-        later = _after(left, replace(place, error=place.error and only_set_up))
-        return [(left, replace(place, ok=later.ok, error=False)), (right, later)]
-    fails_too = _words(right) == ("false",) or _exits_with_failure(_words(right))
-    return [(left, replace(place, ok=place.ok and fails_too)), (right, replace(place, ok=False))]
+def _pipelines(statement: Node) -> list[_Pipeline]:
+    """Regroups a statement as the shell does.
+
+    The grammar's own grouping cannot be trusted: it reads `a || b 2>&1 | c` as `(a || b) | c`, reads `! a | b` as
+    `(! a) | b`, and hangs whatever follows `<<EOF` on its line below the redirect.
+    """
+    pipelines = [_Pipeline()]
+    pending = [statement]
+    expects_stage = True
+    while pending:
+        node, current = pending.pop(), pipelines[-1]
+        if node.type in _JOINED:
+            pending += reversed(node.children)
+        elif node.type in ("&&", "||", "|", "|&"):
+            expects_stage = True
+            if node.type in ("&&", "||"):
+                pipelines.append(_Pipeline(after=node.type))
+        elif node.type == "!":
+            current.negated = True
+        elif node.is_named and node.type != "comment":
+            (current.stages if expects_stage else current.redirects).append(node)
+            expects_stage = False
+    return pipelines
 
 
-def _after(statement: Node, place: _Place) -> _Place:
-    """A statement that can end the shell, or set a trap, decides the status in place of those after it."""
-    for found in _walk(statement, place) if re.search(rb"\b(exit|exec|trap)\b", statement.text or b"") else ():
-        if found.words[0] in ("exit", "exec", "trap"):
-            place = replace(place, ok=place.ok and _exits_with_failure(found.words), error=False)
-    return place
+def _options_set_by(words: Words) -> Iterator[tuple[str, bool]]:
+    for word, following in zip_longest(words[1:], words[2:], fillvalue=""):
+        if word in ("--", "-"):
+            return
+        if word.startswith(("-", "+")):
+            names = {"e": "errexit", "n": "noexec", "o": following.strip('"')}
+            yield from ((names[letter], word[0] == "-") for letter in word if letter in names)
 
 
 def _exits_with_failure(words: Words) -> bool:
-    return len(words) == 2 and words[0] == "exit" and re.fullmatch(r"[1-9]\d?", words[1]) is not None
-
-
-def _continues_line(redirect: Node) -> bool:
-    return redirect.type == "heredoc_redirect" and any(
-        child.type in ("pipeline", "||", "&&", ";", "&") for child in redirect.children
-    )
-
-
-def _statements(node: Node) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"]
+    return len(words) == 2 and words[0] == "exit" and re.fullmatch(r"[1-9][0-9]?", words[1]) is not None
 
 
 def _words(node: Node) -> Words:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from outerlayer.report import sections
 from outerlayer.report.markdown import link
 from outerlayer.report.sections import Detail
-from outerlayer.verdict.fixed_rows import POLICY_ROWS
 from outerlayer.verdict.gate import Gate, Standing
 from outerlayer.verdict.model import Verdict
 
@@ -69,7 +68,7 @@ def _item_blocks(report: Report, verdict: Verdict, detail: Detail, first: bool) 
     facts = verdict.facts
     redacted = report.public and facts.private
     yield sections.item_heading(facts, redacted)
-    rows = [row for row in verdict.rows if first or row.id not in POLICY_ROWS]
+    rows = [row for row in verdict.rows if first or not row.problems]
     yield "\n".join(sections.rows(rows, detail, redacted))
     if not redacted:
         yield "\n".join(sections.failing_check_items(verdict, detail)).strip()

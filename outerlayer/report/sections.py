@@ -8,6 +8,8 @@ from outerlayer.report.markdown import code, command_block, link, prose, text
 from outerlayer.verdict.facts import Facts
 from outerlayer.verdict.model import Row, RowState, Verdict
 
+# A comment breaks at every newline and a check's summary at none; this gives one break in both, where <br> would not.
+_LINE_BREAK = "  "
 _STATE_WORDS = {
     RowState.FAIL: "failed",
     RowState.WAITING: "waiting",
@@ -37,8 +39,10 @@ def rows(shown: Sequence[Row], detail: Detail, redacted: bool) -> Iterator[str]:
     if not shown:
         yield "No check applies to this pull request."
     for row in shown[: detail.rows]:
-        yield f"- {_row_line(row, redacted)}"
-        yield from (f"  {line}" for line in _row_detail(row, detail, redacted))
+        explained = row.state is not RowState.PASS and detail.entries > 0
+        yield f"- {_row_line(row, redacted)}{_LINE_BREAK if explained else ''}"
+        if explained:
+            yield from (f"  {line}" for line in _row_detail(row, detail, redacted))
     yield from _left_out(shown, detail.rows)
 
 
@@ -60,15 +64,13 @@ def _icon(row: Row) -> str:
 
 
 def _row_detail(row: Row, detail: Detail, redacted: bool) -> Iterator[str]:
-    if row.state is RowState.PASS or not detail.entries:
-        return
     result = row.finding.result
     # A criterion's id is in the command that would prove it.
     fixes = () if redacted and row.id == "criterion-unproven" else row.finding.fixes
     said = f" “{text(result.body)}”" if result and result.body and not redacted else ""
     for problem in row.problems[: detail.entries]:
-        yield f"<br>{code(f'{problem.file}:{problem.line}')} {prose(problem.message)}"
-    yield f"<br>{prose(row.finding.seen)}{said} {prose(fixes[0].advice) if fixes else ''}".rstrip()
+        yield f"{code(f'{problem.file}:{problem.line}')} {prose(problem.message)}{_LINE_BREAK}"
+    yield f"{prose(row.finding.seen)}{said} {prose(fixes[0].advice) if fixes else ''}".rstrip()
     for index, fix in enumerate(fixes):
         if index:
             yield prose(fix.advice)
@@ -112,7 +114,8 @@ def review(verdict: Verdict, required: bool, redacted: bool) -> str:
     if latest is None:
         state = "waiting for a person" if required else "optional, none recorded"
     elif latest.passed:
-        state = "approved at this commit" if verdict.approved else "approved at an earlier commit, so it needs another"
+        state = f"approved at {'this' if verdict.approved else 'an earlier'} commit"
+        state += ", waiting for a person to review this one" if required and not verdict.approved else ""
     else:
         state = "changes requested" + (f": “{text(latest.body)}”" if latest.body and not redacted else "")
         state += " — answered, and waiting for a person" if latest.answered else ""

@@ -12,8 +12,6 @@ from outerlayer.verdict.model import Finding, Fix, Row, RowState
 from outerlayer.verdict.requirements import Requirements, find_artifact
 from outerlayer.verdict.results import nothing_recorded
 
-POLICY_ROWS = ("policy-error", "control-plane-unreadable")
-
 
 def policy_rows(policy: Policy, from_control_plane: bool) -> Iterator[Row]:
     place = "the control plane" if from_control_plane else "the base branch"

@@ -5,7 +5,6 @@ from enum import Enum
 from typing import Literal, TypeAlias
 
 from outerlayer.policy.model import Policy
-from outerlayer.verdict.fixed_rows import POLICY_ROWS
 from outerlayer.verdict.model import Verdict, VerdictState
 
 CheckState: TypeAlias = Literal["failure", "in_progress", "neutral", "success"]
@@ -62,7 +61,7 @@ class Gate:
             return self.standing.title
         # Every item repeats the policy's own errors.
         count = sum(
-            row.flags and (index == 0 or row.id not in POLICY_ROWS)
+            row.flags and (index == 0 or not row.problems)
             for index, verdict in enumerate(self.verdicts)
             for row in verdict.rows
         )

@@ -47,7 +47,7 @@ def find_artifact(kind: ArtifactKind, criterion: str | None, facts: Facts) -> Fi
     command = f"outerlayer emit artifact FILE --item {facts.number}"
     if criterion:
         command += f" --for {shlex.quote(criterion)}"
-    return nothing_recorded(facts, f"No {kind} is attached.", Fix("Attach one:", command))
+    return nothing_recorded(facts, f"No {kind} is attached.", Fix(f"Attach a {kind}:", command))
 
 
 def _best(findings: list[Finding]) -> Finding:

@@ -12,10 +12,14 @@ RECORDERS: dict[Source, str] = {"person": "A person", "agent": "An agent session
 def standing_result(results: Iterable[Result], run: Run) -> Result | None:
     named = [result for result in results if result.name == run.emit]
     by_people = [result for result in named if result.source == "person"]
-    if by_people and not by_people[-1].passed:
+    if by_people and not _passes(by_people[-1]):
         return by_people[-1]
     trusted = [result for result in named if run.where == "ci" or result.source == "runner"]
     return trusted[-1] if trusted else None
+
+
+def _passes(result: Result) -> bool:
+    return result.passed and all(item.result != "fail" for item in result.items or ())
 
 
 def nothing_recorded(facts: Facts, seen: str, *fixes: Fix) -> Finding:
@@ -35,8 +39,9 @@ def find_result(run: Run, facts: Facts) -> Finding:
         seen = f"Only a runner's `{run.emit}` result counts." if ignored else f"No `{run.emit}` result is recorded."
         return nothing_recorded(facts, seen, fix)
 
-    seen = f"{RECORDERS[result.source]} recorded a {'pass' if result.passed else 'fail'}."
-    if result.passed:
+    passes = _passes(result)
+    seen = f"{RECORDERS[result.source]} recorded a {'pass' if passes else 'fail'}."
+    if passes:
         return Finding(RowState.PASS, seen, link=result.link, result=result)
     if result.source == "person":
         fix = Fix("It stands until a person records a pass:", record)
