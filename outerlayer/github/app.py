@@ -1,0 +1,90 @@
+"""The App itself, and its installations' tokens."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+import jwt
+
+from outerlayer import clock
+from outerlayer.github import models
+from outerlayer.github.client import Client, Revalidated
+from outerlayer.github.connection import Connection
+from outerlayer.github.credentials import Credentials
+from outerlayer.github.errors import InstallationUnusable, PermissionMissing, Refused, Unauthorized
+
+_RENEW_BEFORE = timedelta(minutes=5)
+
+
+class GitHubApp(Client):
+    def __init__(self, credentials: Credentials, timeout: float) -> None:
+        super().__init__("app", Revalidated(2048))
+        self.id = credentials.app_id
+        self.web_url = credentials.web_url
+        self.connection = Connection(credentials.api_url, timeout)
+        self._signing_key = credentials.signing_key()
+        self._tokens: dict[int, models.Token] = {}
+        self._minting: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+
+    def send(
+        self, method: str, path: str, body: Mapping[str, Any] | None = None, headers: Mapping[str, str] | None = None
+    ) -> httpx.Response:
+        now = int(time.time())  # GitHub checks these against its own clock
+        claims = {"iss": str(self.id), "iat": now - 60, "exp": now + 9 * 60}
+        token = jwt.encode(claims, self._signing_key, "RS256")
+        return self.connection.send(method, path, token, body=body, headers=headers)
+
+    def installation(self, installation_id: int) -> models.Installation:
+        return self.get(models.Installation, f"/app/installations/{installation_id}")
+
+    def installation_on(self, full_name: str) -> models.Installation:
+        return self.get(models.Installation, f"/repos/{quote(full_name)}/installation")
+
+    def as_installation(self, installation_id: int) -> "InstallationClient":
+        return InstallationClient(self, installation_id, self._revalidated)
+
+    def mint(self, installation_id: int, scope: Mapping[str, Any]) -> models.Token:
+        try:
+            return self.write(models.Token, "POST", f"/app/installations/{installation_id}/access_tokens", scope)
+        except Refused as error:
+            if error.status in (403, 404):
+                raise InstallationUnusable("a request for a token", error.status, error.reason) from None
+            raise
+
+    def token(self, installation_id: int, *, rejected: str | None = None) -> str:
+        with self._minting[installation_id]:
+            held = self._tokens.get(installation_id)
+            if held is None or held.token == rejected or held.expires_at - clock.now() < _RENEW_BEFORE:
+                held = self._tokens[installation_id] = self.mint(installation_id, {})
+            return held.token
+
+    def forget_token(self, installation_id: int) -> None:
+        """A token keeps the permissions and repositories that it was minted with."""
+        self._tokens.pop(installation_id, None)
+
+
+class InstallationClient(Client):
+    def __init__(self, app: GitHubApp, installation_id: int, revalidated: Revalidated) -> None:
+        super().__init__(installation_id, revalidated)
+        self.app = app
+        self.id = installation_id
+
+    def send(
+        self, method: str, path: str, body: Mapping[str, Any] | None = None, headers: Mapping[str, str] | None = None
+    ) -> httpx.Response:
+        send = partial(self.app.connection.send, method, path, body=body, headers=headers, installation_id=self.id)
+        token = self.app.token(self.id)
+        try:
+            return send(token)
+        except (Unauthorized, PermissionMissing):
+            # The token may have been revoked, or be older than a permission that was granted since.
+            return send(self.app.token(self.id, rejected=token))
+
+    def repositories(self) -> Iterator[models.Repository]:
+        return self.each(models.Repository, "/installation/repositories", within="repositories", revalidate=True)

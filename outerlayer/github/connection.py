@@ -1,0 +1,85 @@
+"""Requests through githubkit, with its retries and its cache off: a job is rescheduled, and never sleeps."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import httpx
+from githubkit import GitHubCore, UnauthAuthStrategy
+from githubkit.exception import GitHubException, RequestFailed
+
+from outerlayer import clock
+from outerlayer.github.errors import (
+    GitHubError,
+    NotFound,
+    PermissionMissing,
+    RateLimited,
+    Refused,
+    Unauthorized,
+    Unavailable,
+)
+
+SECONDARY_LIMIT_WAIT = 60
+
+
+class Connection(GitHubCore[UnauthAuthStrategy]):
+    def __init__(self, api_url: str, timeout: float) -> None:
+        super().__init__(
+            base_url=api_url, user_agent="outerlayer-evidence", timeout=timeout, http_cache=False, auto_retry=False
+        )
+        self._client = self._create_sync_client()
+
+    @contextmanager
+    def get_sync_client(self) -> Iterator[httpx.Client]:
+        # Left to itself, githubkit builds a client and a TLS context for every call.
+        yield self._client
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        token: str | None,
+        *,
+        body: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
+        installation_id: int | None = None,
+    ) -> httpx.Response:
+        sent = {**(headers or {}), **({"Authorization": f"Bearer {token}"} if token else {})}
+        request = f"{method} {path.partition('?')[0]}"
+        try:
+            return self.request(method, path, json=body, headers=sent).raw_response
+        except RequestFailed as error:
+            raise _classify(request, error.response.raw_response, installation_id) from None
+        except (GitHubException, ValueError) as error:
+            raise Unavailable(f"{request} got no usable answer ({type(error.__cause__ or error).__name__})") from None
+
+
+def _classify(request: str, response: httpx.Response, installation_id: int | None) -> GitHubError:
+    status, headers, reason = response.status_code, response.headers, _reason(response)
+    if status >= 500 or status == 408:
+        return Unavailable(f"GitHub answered {request} with {status}")
+    if status == 401:
+        return Unauthorized(f"GitHub does not accept the credentials for {request}: {reason}")
+    if status in (403, 429):
+        now = clock.timestamp()
+        if headers.get("retry-after", "").isdigit():
+            return RateLimited(now + int(headers["retry-after"]), installation_id)
+        if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdigit():
+            return RateLimited(max(now + 1, int(headers["x-ratelimit-reset"])), installation_id)
+        if status == 429 or "rate limit" in reason.lower() or "abuse" in reason.lower():
+            return RateLimited(now + SECONDARY_LIMIT_WAIT, installation_id)
+        if "not accessible by integration" in reason:
+            needed = headers.get("x-accepted-github-permissions", "more permissions")
+            return PermissionMissing(request, status, f"the App needs {needed}")
+    return (NotFound if status in (404, 410) else Refused)(request, status, reason)
+
+
+def _reason(response: httpx.Response) -> str:
+    with suppress(ValueError, AttributeError, TypeError):
+        body = response.json()
+        details = [
+            each if isinstance(each, str) else each.get("message") or f"{each.get('field')} is {each.get('code')}"
+            for each in body.get("errors", ())
+        ]
+        return "; ".join([body.get("message", ""), *details])[:500]
+    return response.reason_phrase

@@ -1,0 +1,48 @@
+"""Who the App is, and on which GitHub."""
+
+from dataclasses import dataclass, field
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+from outerlayer.refusal import misconfigured
+from outerlayer.settings import Settings
+
+GITHUB_COM = "https://github.com"
+GITHUB_COM_API = "https://api.github.com"
+
+
+def api_url_of(web_url: str) -> str:
+    return GITHUB_COM_API if web_url == GITHUB_COM else f"{web_url}/api/v3"
+
+
+@dataclass(frozen=True)
+class Credentials:
+    app_id: int
+    private_key: str = field(repr=False)
+    web_url: str
+    api_url: str
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "Credentials | None":
+        app_id, private_key = settings.github_app_id, settings.private_key()
+        if app_id is None and private_key is None:
+            return None
+        if app_id is None or private_key is None:
+            raise misconfigured("Set both GITHUB_APP_ID and GITHUB_PRIVATE_KEY (or GITHUB_PRIVATE_KEY_PATH).")
+        api_url = settings.github_api_url or api_url_of(settings.github_url or GITHUB_COM)
+        web_url = settings.github_url or (GITHUB_COM if api_url == GITHUB_COM_API else api_url.removesuffix("/api/v3"))
+        credentials = cls(app_id, private_key, web_url, api_url)
+        credentials.signing_key()
+        return credentials
+
+    def signing_key(self) -> RSAPrivateKey:
+        try:
+            # The key is the operator's own, and checking its primes takes a twentieth of a second.
+            key = load_pem_private_key(self.private_key.encode(), None, unsafe_skip_rsa_key_validation=True)
+        except (ValueError, TypeError, UnsupportedAlgorithm):
+            key = None
+        if not isinstance(key, RSAPrivateKey):
+            raise misconfigured("The App's private key is not an RSA key in PEM form. Use GitHub's .pem file whole.")
+        return key

@@ -1,0 +1,39 @@
+"""How a call to GitHub can end badly. Only a Refused is an answer; the others say nothing about the question."""
+
+
+class GitHubError(Exception):
+    pass
+
+
+class Unavailable(GitHubError):
+    """A timeout, a 5xx, or data that lags behind an event. A write that ends so may have landed."""
+
+
+class Unauthorized(Unavailable):
+    """GitHub does not accept our credentials."""
+
+
+class RateLimited(GitHubError):
+    def __init__(self, until: float, installation_id: int | None) -> None:
+        super().__init__("GitHub's rate limit is reached")
+        self.until = until
+        self.installation_id = installation_id
+
+
+class Refused(GitHubError):
+    def __init__(self, request: str, status: int, reason: str) -> None:
+        super().__init__(f"GitHub answered {request} with {status}: {reason}")
+        self.status = status
+        self.reason = reason
+
+
+class NotFound(Refused):
+    """It is gone, or the App may not see it."""
+
+
+class PermissionMissing(Refused):
+    pass
+
+
+class InstallationUnusable(Refused):
+    """Suspended or deleted."""

@@ -1,0 +1,135 @@
+"""GitHub's replies, each declaring only the fields that we use."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class User(Reply):
+    id: int
+    login: str
+    type: str = "User"
+
+
+class Repository(Reply):
+    id: int
+    full_name: str
+    private: bool
+    default_branch: str
+    archived: bool = False
+
+
+class Installation(Reply):
+    id: int
+    account: Annotated[str, Field(validation_alias=AliasPath("account", "login"))] = ""
+    suspended_at: datetime | None = None
+    permissions: dict[str, str] = {}
+    events: list[str] = []
+
+
+class Token(Reply):
+    token: Annotated[str, Field(repr=False)]
+    expires_at: datetime
+
+
+class PullRequest(Reply):
+    number: int
+    state: Literal["open", "closed"]
+    title: str
+    html_url: str
+    updated_at: datetime
+    merged_at: datetime | None = None
+    user: User | None = None
+    changed_files: int = 0
+    head_sha: Annotated[str, Field(validation_alias=AliasPath("head", "sha"))]
+    head_ref: Annotated[str, Field(validation_alias=AliasPath("head", "ref"))]
+    head_repository_id: Annotated[int | None, Field(validation_alias=AliasPath("head", "repo", "id"))] = None
+    base_ref: Annotated[str, Field(validation_alias=AliasPath("base", "ref"))]
+    repository: Annotated[Repository, Field(validation_alias=AliasPath("base", "repo"))]
+    trunk_ref: Annotated[str | None, Field(validation_alias=AliasPath("stack", "base", "ref"))] = None
+
+    @property
+    def fork(self) -> bool:
+        return self.head_repository_id != self.repository.id
+
+    @property
+    def target(self) -> str:
+        """The branch whose rules it must satisfy."""
+        return self.trunk_ref or self.base_ref
+
+
+class ChangedFile(Reply):
+    filename: str
+    status: str = ""
+    previous_filename: str | None = None
+    contents_url: str = ""
+
+
+class Branch(Reply):
+    name: str
+    protected: bool
+    sha: Annotated[str, Field(validation_alias=AliasPath("commit", "sha"))]
+
+
+class TreeEntry(Reply):
+    path: str
+    mode: str
+    sha: str
+    size: int = 0
+
+    @property
+    def is_folder(self) -> bool:
+        return self.mode.lstrip("0") == "40000"
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+class Tree(Reply):
+    tree: list[TreeEntry]
+
+
+class Blob(Reply):
+    content: str
+
+
+class Named(Reply):
+    name: str
+
+
+class Issue(Reply):
+    number: int
+    title: str
+    state: str
+    html_url: str
+    created_at: datetime
+    body: str | None = None
+    user: User | None = None
+    labels: list[Named | str] = []
+    type: Named | None = None
+    pull_request: dict[str, object] | None = None
+
+
+class Comment(Reply):
+    id: int
+    body: str = ""
+    user: User | None = None
+    app_id: Annotated[int | None, Field(validation_alias=AliasPath("performed_via_github_app", "id"))] = None
+
+
+class CheckRun(Reply):
+    id: int
+    name: str
+    status: str
+    conclusion: str | None = None
+    details_url: str | None = None
+    html_url: str | None = None
+    app_id: Annotated[int | None, Field(validation_alias=AliasPath("app", "id"))] = None
+    title: Annotated[str | None, Field(validation_alias=AliasPath("output", "title"))] = None
+    summary: Annotated[str | None, Field(validation_alias=AliasPath("output", "summary"))] = None

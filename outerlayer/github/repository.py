@@ -1,0 +1,89 @@
+"""One repository, as its installation sees it."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from outerlayer.github import models
+from outerlayer.github.app import InstallationClient
+from outerlayer.github.errors import Refused
+from outerlayer.report.check import Check
+
+
+class RepositoryClient:
+    def __init__(self, client: InstallationClient, repository_id: int, full_name: str) -> None:
+        self.client = client
+        self.id = repository_id
+        self.full_name = full_name
+        self.path = f"/repos/{quote(full_name)}"
+
+    def describe(self) -> models.Repository:
+        return self.client.get(models.Repository, self.path, revalidate=True)
+
+    def branch(self, name: str) -> models.Branch:
+        return self.client.get(models.Branch, f"{self.path}/branches/{quote(name, safe='')}", revalidate=True)
+
+    def is_empty(self) -> bool:
+        try:
+            return not self.client.send("GET", f"{self.path}/git/matching-refs/heads?per_page=1").json()
+        except Refused as error:
+            if error.status == 409:  # "Git Repository is empty."
+                return True
+            raise
+
+    def tree(self, sha: str) -> list[models.TreeEntry]:
+        return self.client.get(models.Tree, f"{self.path}/git/trees/{sha}").tree
+
+    def blob(self, sha: str) -> models.Blob:
+        return self.client.get(models.Blob, f"{self.path}/git/blobs/{sha}")
+
+    def issue(self, number: int) -> models.Issue:
+        return self.client.get(models.Issue, f"{self.path}/issues/{number}")
+
+    def pull(self, number: int) -> models.PullRequest:
+        return self.client.get(models.PullRequest, f"{self.path}/pulls/{number}", revalidate=True)
+
+    def open_pulls(self) -> Iterator[models.PullRequest]:
+        return self.client.each(models.PullRequest, f"{self.path}/pulls", state="open")
+
+    def changed_files(self, number: int) -> Iterator[models.ChangedFile]:
+        return self.client.each(models.ChangedFile, f"{self.path}/pulls/{number}/files")
+
+    def own_comments(self, number: int) -> Iterator[models.Comment]:
+        for comment in self.client.each(models.Comment, f"{self.path}/issues/{number}/comments"):
+            # A person's comment made through the App's sign-in names the App too.
+            if comment.app_id == self.client.app.id and comment.user and comment.user.type == "Bot":
+                yield comment
+
+    def create_comment(self, number: int, body: str) -> int:
+        return self.client.write(models.Comment, "POST", f"{self.path}/issues/{number}/comments", {"body": body}).id
+
+    def edit_comment(self, comment_id: int, body: str) -> None:
+        self.client.send("PATCH", f"{self.path}/issues/comments/{comment_id}", {"body": body})
+
+    def delete_comment(self, comment_id: int) -> None:
+        self.client.send("DELETE", f"{self.path}/issues/comments/{comment_id}")
+
+    def own_check_runs(self, sha: str) -> list[models.CheckRun]:
+        """Oldest first."""
+        path = f"{self.path}/commits/{sha}/check-runs"
+        app_id = self.client.app.id
+        runs = self.client.each(models.CheckRun, path, within="check_runs", app_id=app_id, filter="all")
+        return sorted((run for run in runs if run.app_id == app_id), key=lambda run: run.id)
+
+    def create_check_run(self, sha: str, check: Check) -> int:
+        body = {"name": check.name, "head_sha": sha, **_check_fields(check)}
+        return self.client.write(models.CheckRun, "POST", f"{self.path}/check-runs", body).id
+
+    def update_check_run(self, run_id: int, check: Check) -> None:
+        self.client.send("PATCH", f"{self.path}/check-runs/{run_id}", _check_fields(check))
+
+
+def _check_fields(check: Check) -> dict[str, Any]:
+    pending = check.state == "in_progress"
+    state = {"status": "in_progress"} if pending else {"status": "completed", "conclusion": check.state}
+    return state | {
+        "details_url": check.details_url,
+        "external_id": str(check.pull_number),
+        "output": {"title": check.title, "summary": check.summary},
+    }

@@ -1,0 +1,141 @@
+"""Connections and transactions. A job is published only after the transaction that marked it has committed."""
+
+import logging
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, TypeAlias
+
+from sqlalchemy import Connection, Engine, Insert, create_engine, event, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session, object_session
+
+from outerlayer import clock
+from outerlayer.refusal import Refusal
+from outerlayer.store.columns import Table
+from outerlayer.store.marks import MARK, Mark
+
+log = logging.getLogger(__name__)
+
+Publisher: TypeAlias = Callable[[str, float], None]
+"""Takes a job's key and the seconds until it is due."""
+
+_MARK = text(MARK.format(source="WHERE true"))
+
+
+def unreachable(error: OperationalError) -> Refusal:
+    """For the operator's own terminal: the driver's words name the host, and never the password."""
+    reason = " ".join(str(error.orig).split())[:300]
+    return Refusal("database_unavailable", f"The database did not answer. Check DATABASE_URL. It said: {reason}", 503)
+
+
+class Transaction(Session):
+    """A session that writes."""
+
+    def __init__(self, database: "Database", connection: Connection, delivery_id: str | None) -> None:
+        super().__init__(connection, expire_on_commit=False)
+        self._database = database
+        self._delivery_id = delivery_id
+        self._job_writes: list[tuple[str, Callable[[], None]]] = []
+        self.to_publish: list[tuple[str, float]] = []
+
+    @staticmethod
+    def of(row: Table) -> "Transaction":
+        session = object_session(row)
+        assert isinstance(session, Transaction), "the row was not loaded for writing"
+        return session
+
+    def mark(self, mark: Mark, *, publish: bool = True) -> None:
+        def write() -> None:
+            values = mark.parameters(clock.timestamp(), publish and bool(self._database.publisher), self._delivery_id)
+            published_at, due_at = self.connection().execute(_MARK, values).one()
+            if values["stamp"] and published_at == values["stamp"]:
+                self.to_publish.append((mark.key, due_at))
+
+        self.write_job_row(mark.key, write)
+
+    def write_job_row(self, key: str, write: Callable[[], None]) -> None:
+        """Job rows are locked last and in order of key, so that no two transactions wait on each other."""
+        self._job_writes.append((key, write))
+
+    def insert_if_absent(self, table: type[Table], **values: Any) -> bool:
+        return self.connection().execute(self._database.insert_if_absent(table), values).rowcount == 1
+
+    def finish(self) -> None:
+        self.flush()
+        for _, write in sorted(self._job_writes, key=lambda entry: entry[0]):
+            write()
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.is_sqlite = url.startswith("sqlite")
+        self.engine = _sqlite_engine(url) if self.is_sqlite else _postgresql_engine(url)
+        self.publisher: Publisher | None = None
+        """Without one, as in an admin command, a worker's sweep publishes what was marked."""
+        # SQLite's own waiting polls with ever longer sleeps; a lock hands over at once.
+        self._one_writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """One consistent view of the database."""
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+            with Session(connection, autoflush=False) as session:
+                yield session
+
+    @contextmanager
+    def write(self, delivery_id: str | None = None) -> Iterator[Transaction]:
+        with self.transaction() as connection, Transaction(self, connection, delivery_id) as transaction:
+            yield transaction
+            transaction.finish()
+        for key, due_at in transaction.to_publish:
+            self.publish(key, due_at)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self.statement() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def statement(self) -> Iterator[Connection]:
+        """For one write that stands alone, which then costs one round trip."""
+        with self._one_writer, self.engine.connect() as connection:
+            yield connection
+
+    def publish(self, key: str, due_at: float) -> None:
+        try:
+            if self.publisher:
+                self.publisher(key, max(0, due_at - clock.timestamp()))
+        except Exception as error:
+            # The mark is safe in SQL, so the sweep will publish it.
+            log.warning("could not publish %s: %s", key, type(error).__name__)
+
+    def insert_if_absent(self, table: type[Table]) -> Insert:
+        insert = sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+        return insert.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
+
+
+# Both drivers are in autocommit mode, and transactions are opened by hand: that is the only way to choose SQLite's
+# kind of lock, and it spares a lone statement its BEGIN and COMMIT.
+
+
+def _sqlite_engine(url: str) -> Engine:
+    engine = create_engine(
+        url, connect_args={"timeout": 20, "isolation_level": None}, hide_parameters=True, pool_size=8, max_overflow=-1
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
+        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;")
+
+    return engine
+
+
+def _postgresql_engine(url: str) -> Engine:
+    options = {"autocommit": True, "connect_timeout": 5, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
+    return create_engine(url, connect_args=options, hide_parameters=True, pool_size=16, max_overflow=4, pool_timeout=8)

@@ -1,0 +1,41 @@
+"""Records a delivery and marks its jobs, both or neither."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import text
+
+from outerlayer import clock
+from outerlayer.store.database import Database
+from outerlayer.store.marks import MARK, Mark
+
+_RECORD = """
+INSERT INTO deliveries (id, event, received_at)
+SELECT :delivery_id, :event, :now
+WHERE CAST(:repository_id AS BIGINT) IS NULL
+   OR EXISTS (SELECT 1 FROM repositories WHERE id = :repository_id AND factory_id IS NOT NULL)
+ON CONFLICT (id) DO NOTHING
+RETURNING id
+"""
+_RECORD_ALONE = text(_RECORD)
+_RECORD_AND_MARK = text(f"WITH recorded AS ({_RECORD}) {MARK.format(source='FROM recorded')}")
+
+
+def record_delivery(
+    database: Database, delivery_id: str, event: str, marks: Sequence[Mark], repository_id: int | None
+) -> bool:
+    """Returns False, having written nothing, for a delivery seen before or about a repository in no factory."""
+    now = clock.timestamp()
+    values = {"delivery_id": delivery_id, "event": event, "now": now, "repository_id": repository_id}
+    if len(marks) == 1 and not database.is_sqlite:
+        # Nearly every delivery comes this way: one round trip, and one wait for the disk.
+        mark = marks[0].parameters(now, bool(database.publisher), delivery_id)
+        with database.statement() as connection:
+            rows = connection.execute(_RECORD_AND_MARK, values | mark).all()
+        if rows and mark["stamp"] and rows[0].published_at == mark["stamp"]:
+            database.publish(marks[0].key, rows[0].due_at)
+        return bool(rows)
+    with database.write(delivery_id) as transaction:
+        recorded = bool(transaction.connection().execute(_RECORD_ALONE, values).all())
+        for each in marks if recorded else ():
+            transaction.mark(each)
+    return recorded

@@ -1,0 +1,13 @@
+"""Every table. A change here needs a new migration."""
+
+from outerlayer.store.tables.evidence import Artifact, CriteriaList, ItemSession, Result, ThreadComment
+from outerlayer.store.tables.factories import AuditEntry, Factory, Installation, Key, Member, Repository
+from outerlayer.store.tables.items import Addition, BuildRequest, Claim, IssueCopy, Item, Link
+from outerlayer.store.tables.pulls import Evaluation, PolicySnapshot, PublishedCheck, PullRequest
+from outerlayer.store.tables.queue import Delivery, Job
+
+__all__ = [
+    "Addition", "Artifact", "AuditEntry", "BuildRequest", "Claim", "CriteriaList", "Delivery", "Evaluation", "Factory",
+    "Installation", "IssueCopy", "Item", "ItemSession", "Job", "Key", "Link", "Member", "PolicySnapshot",
+    "PublishedCheck", "PullRequest", "Repository", "Result", "ThreadComment",
+]  # fmt: skip

@@ -1,0 +1,95 @@
+"""What people, CI, agents and runners record on an item."""
+
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from sqlalchemy import ForeignKey, LargeBinary
+from sqlalchemy.orm import Mapped, mapped_column
+
+from outerlayer.policy.vocabulary import ArtifactKind
+from outerlayer.store.columns import AnyText, CreatedAt, RandomId, Serial, Table
+from outerlayer.verdict.facts import Source
+
+CommentAction: TypeAlias = Literal["note", "pass", "fail", "attach", "ready"]
+
+
+class Result(Table):
+    __tablename__ = "results"
+
+    id: Mapped[Serial]
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
+    name: Mapped[str]
+    passed: Mapped[bool]
+    source: Mapped[Source] = mapped_column(AnyText)
+    recorded_by: Mapped[str]
+    recorded_at: Mapped[CreatedAt]
+    link: Mapped[str | None]
+    body: Mapped[str | None]
+    commit: Mapped[str | None]
+    items: Mapped[list[dict[str, Any]] | None]
+
+
+class CriteriaList(Table):
+    """The newest is the item's current list."""
+
+    __tablename__ = "criteria_lists"
+
+    id: Mapped[Serial]
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
+    drafted: Mapped[bool]
+    recorded_by: Mapped[str]
+    recorded_at: Mapped[CreatedAt]
+    criteria: Mapped[list[dict[str, Any]]]
+
+
+class Artifact(Table):
+    __tablename__ = "artifacts"
+
+    id: Mapped[RandomId]
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
+    kind: Mapped[ArtifactKind] = mapped_column(AnyText)
+    media_type: Mapped[str]
+    filename: Mapped[str]
+    caption: Mapped[str | None]
+    criterion: Mapped[str | None]
+    size: Mapped[int]
+    content: Mapped[bytes] = mapped_column(LargeBinary, deferred=True)
+    recorded_by: Mapped[str]
+    recorded_at: Mapped[CreatedAt]
+    attached_at: Mapped[CreatedAt]
+    superseded_at: Mapped[datetime | None]
+
+
+class ItemSession(Table):
+    """An agent session that is linked to an item."""
+
+    __tablename__ = "item_sessions"
+
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), primary_key=True)
+    session_id: Mapped[str] = mapped_column(primary_key=True, index=True)
+    linked_by: Mapped[str]
+    linked_at: Mapped[CreatedAt]
+    last_seen: Mapped[datetime]
+    synced_at: Mapped[datetime | None]
+    agent: Mapped[str | None]
+    models: Mapped[list[str] | None]
+    seconds: Mapped[int | None]
+    commands: Mapped[list[dict[str, Any]] | None]
+    edits: Mapped[list[str] | None]
+
+
+class ThreadComment(Table):
+    __tablename__ = "thread_comments"
+
+    id: Mapped[Serial]
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
+    criterion: Mapped[str | None]
+    """None on the general thread."""
+    action: Mapped[CommentAction] = mapped_column(AnyText)
+    body: Mapped[str]
+    artifact_id: Mapped[str | None] = mapped_column(ForeignKey("artifacts.id"))
+    heads: Mapped[list[str] | None]
+    """For a pass, the head commits that the reviewer saw."""
+    source: Mapped[Source] = mapped_column(AnyText)
+    posted_by: Mapped[str]
+    posted_at: Mapped[CreatedAt]

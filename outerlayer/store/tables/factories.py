@@ -1,0 +1,101 @@
+"""Factories, their repositories, and who may call them."""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from outerlayer.store.columns import AnyText, CreatedAt, GitHubId, RandomId, Serial, Table
+
+Role: TypeAlias = Literal["viewer", "member", "admin"]
+KeyKind: TypeAlias = Literal["member", "agent", "ci", "runner"]
+
+
+class Installation(Table):
+    __tablename__ = "installations"
+
+    id: Mapped[GitHubId]
+    account: Mapped[str]
+    suspended: Mapped[bool] = mapped_column(default=False)
+
+
+class Factory(Table):
+    __tablename__ = "factories"
+
+    id: Mapped[RandomId]
+    org: Mapped[str]
+    name: Mapped[str] = mapped_column(unique=True)
+    control_plane: Mapped[Literal["default", "named", "none"]] = mapped_column(AnyText, default="default")
+    control_plane_id: Mapped[int | None]
+    last_item_number: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[CreatedAt]
+
+    repositories: Mapped[list["Repository"]] = relationship(back_populates="factory", order_by="Repository.linked_at")
+
+
+class Repository(Table):
+    __tablename__ = "repositories"
+
+    id: Mapped[GitHubId]
+    installation_id: Mapped[int | None] = mapped_column(ForeignKey("installations.id"), index=True)
+    """None once the App can no longer reach it."""
+    full_name: Mapped[str]
+    folded_name: Mapped[str] = mapped_column(index=True)
+    private: Mapped[bool]
+    archived: Mapped[bool]
+    default_branch: Mapped[str]
+    factory_id: Mapped[str | None] = mapped_column(ForeignKey("factories.id"), index=True)
+    linked_at: Mapped[datetime | None]
+    summaries: Mapped[bool] = mapped_column(default=False)
+    policy_digest: Mapped[str | None]
+    """The policy that a pull request to its default branch is judged under, as last read."""
+
+    factory: Mapped[Factory | None] = relationship(back_populates="repositories")
+    installation: Mapped[Installation | None] = relationship(lazy="joined")
+
+    @property
+    def reachable(self) -> bool:
+        return self.installation is not None and not self.installation.suspended
+
+    @property
+    def writable(self) -> bool:
+        """Whether the App may post its check and its comment here."""
+        return self.summaries and self.factory_id is not None and self.reachable and not self.archived
+
+
+class Member(Table):
+    __tablename__ = "members"
+
+    id: Mapped[RandomId]
+    factory_id: Mapped[str] = mapped_column(ForeignKey("factories.id"), index=True)
+    name: Mapped[str]
+    role: Mapped[Role | None] = mapped_column(AnyText)
+
+
+class Key(Table):
+    __tablename__ = "keys"
+
+    id: Mapped[RandomId]
+    factory_id: Mapped[str] = mapped_column(ForeignKey("factories.id"), index=True)
+    member_id: Mapped[str | None] = mapped_column(ForeignKey("members.id"))
+    parent_id: Mapped[str | None]
+    """For an agent key, the member key that it was traded for."""
+    kind: Mapped[KeyKind] = mapped_column(AnyText)
+    name: Mapped[str]
+    digest: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[CreatedAt]
+    last_used_at: Mapped[datetime | None]
+    revoked_at: Mapped[datetime | None]
+
+    member: Mapped[Member | None] = relationship(lazy="joined")
+
+
+class AuditEntry(Table):
+    __tablename__ = "audit_entries"
+
+    id: Mapped[Serial]
+    factory_id: Mapped[str] = mapped_column(ForeignKey("factories.id"), index=True)
+    actor: Mapped[str]
+    action: Mapped[str]
+    at: Mapped[CreatedAt]

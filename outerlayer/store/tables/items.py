@@ -1,0 +1,177 @@
+"""Work items, and who is building them."""
+
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from outerlayer.store.columns import AnyText, CreatedAt, RandomId, Serial, Table
+from outerlayer.store.tables.evidence import ThreadComment
+from outerlayer.store.tables.factories import Factory, Repository
+from outerlayer.store.tables.pulls import PullRequest
+
+Tracker: TypeAlias = Literal["github", "linear", "jira"]
+ClaimKind: TypeAlias = Literal["implement", "amend", "session"]
+Outcome: TypeAlias = Literal["ok", "incomplete", "failed", "timed_out", "idle", "lease_lost", "interrupted", "stopped"]
+
+
+class Item(Table):
+    __tablename__ = "items"
+    __table_args__ = (
+        UniqueConstraint("factory_id", "number"),
+        UniqueConstraint("factory_id", "tracker", "issue_key"),
+        Index(None, "factory_id", "branch"),
+        Index(None, "factory_id", "listed", "number"),
+    )
+
+    id: Mapped[RandomId]
+    factory_id: Mapped[str] = mapped_column(ForeignKey("factories.id"))
+    number: Mapped[int]
+    repository_id: Mapped[int | None] = mapped_column(ForeignKey("repositories.id"), index=True)
+    tracker: Mapped[Tracker] = mapped_column(AnyText)
+    issue_key: Mapped[str]
+    """`<repository id>#<number>` on GitHub, the issue's key in a tracker."""
+    title: Mapped[str]
+    branch: Mapped[str]
+    issue_open: Mapped[bool] = mapped_column(default=True)
+    created_at: Mapped[CreatedAt]
+    removed_at: Mapped[datetime | None]
+
+    # A copy of where the item stands, kept only so that lists can filter in SQL. It holds until `stale_at`.
+    listed: Mapped[bool] = mapped_column(default=True)
+    stage: Mapped[str] = mapped_column(default="spec")
+    section: Mapped[str] = mapped_column(default="waiting")
+    claimed: Mapped[bool] = mapped_column(default=False)
+    startable: Mapped[bool] = mapped_column(default=False)
+    needs_amend: Mapped[bool] = mapped_column(default=False)
+    claimable: Mapped[bool] = mapped_column(default=False)
+    stale_at: Mapped[datetime | None]
+
+    factory: Mapped[Factory] = relationship()
+    repository: Mapped[Repository | None] = relationship()
+    issue: Mapped["IssueCopy | None"] = relationship()
+    additions: Mapped[list["Addition"]] = relationship(order_by="Addition.id")
+    requests: Mapped[list["BuildRequest"]] = relationship(order_by="BuildRequest.id")
+    claims: Mapped[list["Claim"]] = relationship(order_by="Claim.sequence", back_populates="item")
+    links: Mapped[list["Link"]] = relationship(order_by="Link.id", back_populates="item")
+    comments: Mapped[list[ThreadComment]] = relationship(order_by=ThreadComment.id)
+
+    @property
+    def pulls(self) -> list[PullRequest]:
+        """Its pull requests, as far as they have been read from GitHub."""
+        return [link.pull for link in self.links if link.pull and not link.withdrawn_at]
+
+    @property
+    def open_pulls(self) -> list[PullRequest]:
+        return [pull for pull in self.pulls if pull.state == "open"]
+
+    @property
+    def unused_request(self) -> "BuildRequest | None":
+        return next((request for request in reversed(self.requests) if request.used_at is None), None)
+
+    def live_claim(self, now: datetime) -> "Claim | None":
+        return self.claims[-1] if self.claims and self.claims[-1].live(now) else None
+
+
+class IssueCopy(Table):
+    __tablename__ = "issue_copies"
+
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), primary_key=True)
+    url: Mapped[str]
+    state: Mapped[str]
+    body: Mapped[str]
+    author: Mapped[str | None]
+    type: Mapped[str | None]
+    labels: Mapped[list[str]]
+    opened_at: Mapped[datetime]
+    synced_at: Mapped[datetime]
+    sync_status: Mapped[Literal["ok", "unreadable", "not_found"]] = mapped_column(AnyText)
+
+
+class Addition(Table):
+    __tablename__ = "additions"
+
+    id: Mapped[Serial]
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
+    added_by: Mapped[str]
+    added_at: Mapped[CreatedAt]
+    session_id: Mapped[str | None]
+    note: Mapped[str | None]
+    withdrawn_at: Mapped[datetime | None]
+    withdrawn_by: Mapped[str | None]
+    reason: Mapped[str | None]
+
+
+class BuildRequest(Table):
+    __tablename__ = "build_requests"
+
+    id: Mapped[Serial]
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
+    requested_by: Mapped[str]
+    requested_at: Mapped[CreatedAt]
+    note: Mapped[str | None]
+    instructions: Mapped[str | None]
+    issue_title: Mapped[str]
+    issue_body: Mapped[str] = mapped_column(deferred=True)
+    """The issue as the requester saw it: a later edit by someone else does not reach the agent."""
+    used_at: Mapped[datetime | None]
+
+
+class Claim(Table):
+    __tablename__ = "claims"
+    __table_args__ = (UniqueConstraint("item_id", "sequence"),)
+
+    id: Mapped[RandomId]
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"))
+    sequence: Mapped[int]
+    kind: Mapped[ClaimKind] = mapped_column(AnyText)
+    holder: Mapped[str]
+    """The runner's key, or the session's member."""
+    host: Mapped[str]
+    session_id: Mapped[str | None]
+    request_id: Mapped[int | None] = mapped_column(ForeignKey("build_requests.id"))
+    repository_ids: Mapped[list[str] | None]
+    started_at: Mapped[datetime]
+    heard_at: Mapped[datetime]
+    expires_at: Mapped[datetime]
+    released_at: Mapped[datetime | None]
+    outcome: Mapped[Outcome | None] = mapped_column(AnyText)
+    reason: Mapped[str | None]
+    stop: Mapped[dict[str, Any] | None]
+    log: Mapped[str | None] = mapped_column(deferred=True)
+
+    item: Mapped[Item] = relationship(back_populates="claims")
+    request: Mapped[BuildRequest | None] = relationship()
+
+    @property
+    def by_runner(self) -> bool:
+        return self.kind != "session"
+
+    def live(self, now: datetime) -> bool:
+        return self.released_at is None and self.expires_at > now
+
+
+class Link(Table):
+    """A pull request belongs to an item."""
+
+    __tablename__ = "links"
+    __table_args__ = (UniqueConstraint("repository_id", "number", "item_id"),)
+
+    id: Mapped[Serial]
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
+    number: Mapped[int]
+    via: Mapped[Literal["declared", "app", "branch"]] = mapped_column(AnyText)
+    linked_by: Mapped[str]
+    linked_at: Mapped[CreatedAt]
+    withdrawn_at: Mapped[datetime | None]
+
+    item: Mapped[Item] = relationship(back_populates="links")
+    repository: Mapped[Repository] = relationship()
+    pull: Mapped[PullRequest | None] = relationship(
+        primaryjoin="and_(foreign(Link.repository_id) == PullRequest.repository_id, "
+        "foreign(Link.number) == PullRequest.number)",
+        viewonly=True,
+        lazy="joined",
+    )

@@ -1,0 +1,81 @@
+"""What was last read from GitHub about a pull request, and what was last written there."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from outerlayer.store.columns import AnyText, CreatedAt, Serial, Table
+from outerlayer.store.tables.factories import Repository
+from outerlayer.verdict.facts import Coverage
+
+
+class PolicySnapshot(Table):
+    """A policy's files, so that a verdict can be worked out from the database alone."""
+
+    __tablename__ = "policy_snapshots"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[str]
+
+
+class PullRequest(Table):
+    __tablename__ = "pull_requests"
+    __table_args__ = (Index(None, "repository_id", "head_sha"), Index(None, "repository_id", "state"))
+
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    state: Mapped[Literal["open", "closed", "merged"]] = mapped_column(AnyText)
+    title: Mapped[str]
+    url: Mapped[str]
+    author: Mapped[str | None]
+    fork: Mapped[bool]
+    head_sha: Mapped[str]
+    head_ref: Mapped[str]
+    base_ref: Mapped[str]
+    """In a stack, the trunk."""
+    updated_at: Mapped[datetime]
+
+    paths: Mapped[list[str] | None] = mapped_column(deferred=True)
+    paths_read_for: Mapped[str | None]
+    coverage: Mapped[Coverage] = mapped_column(AnyText, default="cut-short")
+
+    policy_digest: Mapped[str]
+    policy_url: Mapped[str]
+    from_control_plane: Mapped[bool]
+    check_name: Mapped[str]
+
+    check_digest: Mapped[str | None]
+    comment_id: Mapped[int | None]
+    comment_digest: Mapped[str | None]
+
+    repository: Mapped[Repository] = relationship()
+
+
+class PublishedCheck(Table):
+    __tablename__ = "published_checks"
+
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"), primary_key=True)
+    head_sha: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    run_id: Mapped[int]
+    pending: Mapped[bool]
+    digest: Mapped[str]
+    written_at: Mapped[datetime] = mapped_column(index=True)
+
+
+class Evaluation(Table):
+    """A verdict that differed from the one before it."""
+
+    __tablename__ = "evaluations"
+
+    id: Mapped[Serial]
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
+    number: Mapped[int]
+    head_sha: Mapped[str]
+    state: Mapped[str]
+    title: Mapped[str]
+    rows: Mapped[list[dict[str, Any]]]
+    at: Mapped[CreatedAt] = mapped_column(index=True)

@@ -1,0 +1,36 @@
+"""Deliveries, and the jobs that are due. Times here are seconds since the epoch, to keep the hot statements plain."""
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from outerlayer.store.columns import Table
+
+
+class Delivery(Table):
+    __tablename__ = "deliveries"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    event: Mapped[str]
+    received_at: Mapped[float] = mapped_column(index=True)
+
+
+class Job(Table):
+    __tablename__ = "jobs"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    marks: Mapped[int]
+    due_at: Mapped[float | None] = mapped_column(index=True)
+    """None when there is nothing to do."""
+    marked_at: Mapped[float | None]
+    """When the oldest mark that is still unanswered was made."""
+    not_before: Mapped[float]
+    published_at: Mapped[float | None]
+    background: Mapped[bool]
+    rerun: Mapped[bool]
+    doubt_until: Mapped[float | None]
+    """Until then, our record of what GitHub shows is not to be trusted."""
+    hint: Mapped[str | None]
+    delivery_id: Mapped[str | None]
+    lease_owner: Mapped[str | None]
+    lease_until: Mapped[float | None]
+    failures: Mapped[int]
+    error: Mapped[str | None]
