@@ -1,0 +1,1 @@
+"""Factories, items, claims and evidence: their rules, inside transactions."""

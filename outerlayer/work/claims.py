@@ -1,0 +1,51 @@
+"""What every claim shares, a session's or a runner's: one holder at a time, for a limited time."""
+
+from datetime import datetime, timedelta
+
+from outerlayer import clock
+from outerlayer.store.database import Transaction
+from outerlayer.store.tables import Claim, Item
+from outerlayer.store.tables.items import ClaimKind, Outcome
+from outerlayer.work.callers import Caller
+from outerlayer.work.standing import refresh, touch
+
+
+def start_claim(item: Item, caller: Caller, kind: ClaimKind, host: str, length: timedelta) -> Claim:
+    """The item must be locked, and have no live claim."""
+    close_expired_claim(item)
+    now = clock.now()
+    claim = Claim(
+        sequence=len(item.claims) + 1,
+        kind=kind,
+        holder=caller.actor,
+        host=host,
+        session_id=caller.session_id if kind == "session" else None,
+        started_at=now,
+        heard_at=now,
+        expires_at=now + length,
+    )
+    item.claims.append(claim)
+    Transaction.of(item).flush()
+    touch(item)
+    return claim
+
+
+def extend_claim(claim: Claim, length: timedelta) -> Claim:
+    claim.heard_at = clock.now()
+    claim.expires_at = claim.heard_at + length
+    refresh(claim.item)
+    return claim
+
+
+def end_claim(claim: Claim, at: datetime, outcome: Outcome | None = None, reason: str | None = None) -> None:
+    claim.released_at, claim.outcome, claim.reason = at, outcome, reason
+    touch(claim.item)
+
+
+def close_expired_claim(item: Item) -> None:
+    claim = item.claims[-1] if item.claims else None
+    if claim and claim.released_at is None and not claim.live(clock.now()):
+        if claim.by_runner:
+            end_claim(claim, claim.expires_at, "lease_lost", "The runner stopped renewing its claim.")
+        else:
+            end_claim(claim, claim.expires_at)

@@ -1,0 +1,83 @@
+"""Gathers what the database knows of an item into the engine's Facts."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from outerlayer import clock
+from outerlayer.policy.records import CheckItem, Criterion
+from outerlayer.store import tables
+from outerlayer.store.tables import Item, ItemSession, PullRequest
+from outerlayer.verdict.facts import AgentSession, Artifact, Change, Facts, Issue, RanCommand, Result
+from outerlayer.work.evidence import current_criteria
+from outerlayer.work.issues import issue_reference
+from outerlayer.work.items import item_url
+from outerlayer.work.threads import review_of
+
+
+def gather_facts(session: Session, item: Item, public_url: str) -> Facts:
+    now, url = clock.now(), item_url(public_url, item)
+    criteria, claim = current_criteria(session, item), item.live_claim(now)
+    results = session.scalars(select(tables.Result).filter_by(item_id=item.id).order_by(tables.Result.id))
+    return Facts(
+        number=item.number,
+        now=now,
+        url=url,
+        private=item.tracker != "github" or item.repository is None or item.repository.private,
+        issue=_issue(item),
+        results=tuple(map(_result, results)),
+        criteria=tuple(Criterion.model_construct(**each) for each in criteria.criteria) if criteria else None,
+        criteria_drafted=bool(criteria and criteria.drafted),
+        artifacts=tuple(
+            Artifact(each.kind, artifact_url(url, each), each.criterion) for each in current_artifacts(session, item)
+        ),
+        sessions=tuple(map(_session, sessions_on(session, item))),
+        review=review_of(item),
+        claim_expires_at=claim.expires_at if claim else None,
+        claimed_by_a_runner=any(each.by_runner for each in item.claims),
+    )
+
+
+def change_of(pull: PullRequest, *, with_paths: bool) -> Change:
+    paths = tuple(pull.paths or ()) if with_paths else ()
+    return Change(pull.repository.full_name, pull.number, pull.head_sha, paths, pull.coverage, pull.state == "closed")
+
+
+def current_artifacts(session: Session, item: Item) -> list[tables.Artifact]:
+    query = select(tables.Artifact).filter_by(item_id=item.id, superseded_at=None)
+    return list(session.scalars(query.order_by(tables.Artifact.attached_at, tables.Artifact.id)))
+
+
+def sessions_on(session: Session, item: Item) -> list[ItemSession]:
+    query = select(ItemSession).filter_by(item_id=item.id)
+    return list(session.scalars(query.order_by(ItemSession.linked_at, ItemSession.session_id)))
+
+
+def artifact_url(page_url: str, artifact: tables.Artifact) -> str:
+    return f"{page_url}/artifacts/{artifact.id}"
+
+
+def _issue(item: Item) -> Issue | None:
+    copy = item.issue
+    if copy is None:
+        return None
+    readable = copy.sync_status == "ok"
+    return Issue(issue_reference(item), item.title, copy.url, copy.body, copy.type, tuple(copy.labels), readable)
+
+
+def _result(row: tables.Result) -> Result:
+    items = None if row.items is None else tuple(CheckItem.model_construct(**each) for each in row.items)
+    return Result(
+        row.name, row.passed, row.source, row.recorded_at, row.recorded_by, row.link, row.body, row.commit, items
+    )
+
+
+def _session(row: ItemSession) -> AgentSession:
+    return AgentSession(
+        last_seen=row.last_seen,
+        synced=row.synced_at is not None,
+        commands=None if row.commands is None else tuple(RanCommand(**each) for each in row.commands),
+        edits=None if row.edits is None else tuple(row.edits),
+        agent=row.agent,
+        models=tuple(row.models or ()),
+        seconds=row.seconds or 0,
+    )

@@ -1,0 +1,75 @@
+"""Reading an item's issue, and keeping a copy of it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from outerlayer import clock
+from outerlayer.github.errors import NotFound, Refused
+from outerlayer.runtime import Runtime
+from outerlayer.store.tables import IssueCopy, Item, Repository
+from outerlayer.work.catalog import client_for
+
+
+@dataclass(frozen=True)
+class FoundIssue:
+    title: str
+    url: str
+    state: str
+    open: bool
+    body: str
+    author: str | None
+    type: str | None
+    labels: list[str]
+    opened_at: datetime
+
+
+class IssueUnreadable(Exception):
+    def __init__(self, status: Literal["unreadable", "not_found"], reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+def github_issue_key(repository_id: int, number: int) -> str:
+    return f"{repository_id}#{number}"
+
+
+def issue_reference(item: Item) -> str:
+    if item.tracker == "github" and item.repository:
+        return f"{item.repository.full_name}#{item.issue_key.partition('#')[2]}"
+    return item.issue_key
+
+
+def read_github_issue(runtime: Runtime, repository: Repository, number: int) -> FoundIssue:
+    reference = f"{repository.full_name}#{number}"
+    try:
+        issue = client_for(runtime, repository).issue(number)
+    except NotFound:
+        raise IssueUnreadable("not_found", f"GitHub has no issue {reference}. Check the number.") from None
+    except Refused as error:
+        raise IssueUnreadable("unreadable", f"The App cannot read {reference}: {error.reason}.") from None
+    if issue.pull_request is not None:
+        raise IssueUnreadable("not_found", f"{reference} is a pull request. Name the issue that it is for.")
+    return FoundIssue(
+        title=issue.title,
+        url=issue.html_url,
+        state=issue.state,
+        open=issue.state == "open",
+        body=issue.body or "",
+        author=issue.user.login if issue.user else None,
+        type=issue.type.name if issue.type else None,
+        labels=[label if isinstance(label, str) else label.name for label in issue.labels],
+        opened_at=issue.created_at,
+    )
+
+
+def save_issue(item: Item, found: FoundIssue) -> bool:
+    """Returns whether the copy changed."""
+    copy = item.issue = item.issue or IssueCopy()
+    values = {name: value for name, value in vars(found).items() if name not in ("title", "open")}
+    values["sync_status"] = "ok"
+    changed = item.title != found.title or any(getattr(copy, name) != value for name, value in values.items())
+    for name, value in values.items():
+        setattr(copy, name, value)
+    item.title, item.issue_open, copy.synced_at = found.title, found.open, clock.now()
+    return changed

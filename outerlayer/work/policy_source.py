@@ -1,0 +1,73 @@
+"""Finds and reads the policy that judges a pull request."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from outerlayer.github.errors import InstallationUnusable, NotFound, PermissionMissing, Unavailable
+from outerlayer.github.policy_files import read_policy_files
+from outerlayer.policy.load import load_policy
+from outerlayer.policy.settings import PolicySettings
+from outerlayer.policy.source import PolicyFiles, Unreadable
+from outerlayer.policy.vocabulary import FOLDER
+from outerlayer.report.check import check_name
+from outerlayer.runtime import Runtime
+from outerlayer.store.tables import Repository
+from outerlayer.work.catalog import client_for
+
+_NO_ACCESS = PolicyFiles(
+    unreadable=Unreadable(FOLDER, "cannot be read by the App. Give the App access to that repository's contents.")
+)
+
+
+@dataclass(frozen=True)
+class PolicySource:
+    files: PolicyFiles
+    url: str
+    from_control_plane: bool
+    check_name: str
+
+
+def read_policy_source(
+    runtime: Runtime, repository: Repository, control_plane: Repository | None, base: str
+) -> PolicySource:
+    """Raises NotFound when `base` is gone."""
+    on_default = base == repository.default_branch
+    branch = None if on_default else client_for(runtime, repository).branch(base)
+    name = check_name(base, trunk=branch is None or branch.protected)
+    if branch and not control_plane:
+        files = read_policy_files(client_for(runtime, repository), branch.sha)
+        return PolicySource(files, _folder_url(runtime, repository, base), False, name)
+    source = control_plane or repository
+    url = _folder_url(runtime, source, source.default_branch)
+    return PolicySource(default_branch_files(runtime, source), url, control_plane is not None, name)
+
+
+def own_settings(runtime: Runtime, repository: Repository) -> PolicySettings:
+    """For the two keys that a control plane never sets."""
+    return load_policy(default_branch_files(runtime, repository)).settings
+
+
+def default_branch_files(runtime: Runtime, repository: Repository) -> PolicyFiles:
+    if not repository.reachable:
+        return _NO_ACCESS
+    client = client_for(runtime, repository)
+    try:
+        try:
+            branch = client.branch(repository.default_branch)
+        except NotFound:
+            # The branch was renamed, the repository is empty, or the App cannot see it: only the last is a no.
+            described = client.describe()
+            if described.default_branch != repository.default_branch:
+                branch = client.branch(described.default_branch)
+            elif not client.is_empty():
+                raise Unavailable(f"GitHub does not show the default branch of {repository.full_name}") from None
+            else:
+                return PolicyFiles()
+        return read_policy_files(client, branch.sha)
+    except (NotFound, PermissionMissing, InstallationUnusable):
+        return _NO_ACCESS
+
+
+def _folder_url(runtime: Runtime, repository: Repository, branch: str) -> str:
+    # By branch and not by commit, or every merge would rewrite every comment.
+    return f"{runtime.github.web_url}/{repository.full_name}/tree/{quote(branch)}/{FOLDER}"

@@ -1,0 +1,51 @@
+"""An item's threads, and who each waits on."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from outerlayer.store.tables import Item, ThreadComment
+from outerlayer.verdict.facts import Review
+
+Party: TypeAlias = Literal["person", "agent"]
+
+
+@dataclass(frozen=True)
+class Thread:
+    criterion: str | None
+    comments: list[ThreadComment]
+    waits_on: Party | None
+
+
+def threads_of(item: Item) -> list[Thread]:
+    """The general thread, then each criterion's."""
+    waiting: dict[str | None, Party | None] = {None: None}
+    for comment in item.comments:
+        before = waiting.setdefault(comment.criterion, None)
+        if comment.action in ("pass", "fail"):
+            # A verdict on the whole item answers whatever was handed back on a criterion too.
+            waiting = dict.fromkeys(waiting)
+            waiting[None] = "agent" if comment.action == "fail" else None
+        elif comment.action == "ready":
+            waiting[comment.criterion] = "person"
+        elif comment.source == "person" and before == "person":
+            waiting[comment.criterion] = None
+    return [
+        Thread(criterion, [each for each in item.comments if each.criterion == criterion], party)
+        for criterion, party in waiting.items()
+    ]
+
+
+def latest_verdict(item: Item) -> ThreadComment | None:
+    return next((each for each in reversed(item.comments) if each.action in ("pass", "fail")), None)
+
+
+def unanswered_fail(item: Item) -> ThreadComment | None:
+    return latest_verdict(item) if threads_of(item)[0].waits_on == "agent" else None
+
+
+def review_of(item: Item) -> Review | None:
+    verdict = latest_verdict(item)
+    if verdict is None:
+        return None
+    passed = verdict.action == "pass"
+    return Review(passed, frozenset(verdict.heads or ()), verdict.body, not passed and not unanswered_fail(item))

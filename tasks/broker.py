@@ -1,0 +1,40 @@
+"""The Celery application. Its messages hold a job's key and nothing else, so losing the broker loses nothing."""
+
+from celery import Celery
+
+from outerlayer.runtime import Runtime
+from outerlayer.store.columns import new_id
+
+TASK = "outerlayer.job"
+
+
+def connect_broker(runtime: Runtime) -> Celery:
+    """From here on, what the runtime marks is published."""
+    redis_url = runtime.settings.redis_url
+    celery = Celery("outerlayer", set_as_current=False)
+    celery.conf.update(
+        broker_url=redis_url.get_secret_value() if redis_url else "memory://localhost/",
+        broker_transport_options=(
+            {"socket_timeout": 5, "socket_connect_timeout": 1, "max_retries": 0}
+            if redis_url
+            else {"polling_interval": 0.01}
+        ),
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_pool_limit=32,
+        # The in-memory transport is shared by everything in the process.
+        task_default_queue="outerlayer" if redis_url else f"outerlayer-{new_id()}",
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_pool="threads",
+        worker_concurrency=runtime.settings.outerlayer_worker_threads,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_redirect_stdouts=False,
+    )
+
+    def publish(key: str, delay: float) -> None:
+        celery.send_task(TASK, [key], countdown=delay or None, ignore_result=True)
+
+    runtime.database.publisher = publish
+    return celery

@@ -1,0 +1,137 @@
+"""Make a commit's check runs say what its pull requests' verdicts say."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from outerlayer import clock
+from outerlayer.github.errors import NotFound
+from outerlayer.github.repository import RepositoryClient
+from outerlayer.report.check import CHECK_NAME, Check, shared_check, withdrawn_check
+from outerlayer.runtime import Runtime
+from outerlayer.store.leases import Lease
+from outerlayer.store.tables import PublishedCheck, PullRequest, Repository
+from outerlayer.work.assess import Assessor
+from outerlayer.work.catalog import client_for
+from tasks.digest import digest
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    pending: bool
+    digest: str
+
+
+def run(runtime: Runtime, lease: Lease, parts: list[str], known: Mapping[int, Check | None] | None = None) -> None:
+    """`known` holds a check that the caller has just worked out."""
+    repository_id, sha = int(parts[0]), parts[1]
+    with runtime.database.read() as session:
+        repository = session.get_one(Repository, repository_id)
+        if not repository.writable:
+            return
+        records = session.scalars(select(PublishedCheck).filter_by(repository_id=repository_id, head_sha=sha))
+        shown = {each.name: Run(each.run_id, each.pending, each.digest) for each in records}
+        wanted, finished = _wanted(session, runtime, repository_id, sha, known or {})
+
+    publisher = _Publisher(lease, client_for(runtime, repository), sha, runtime.settings.public_url)
+    if lease.doubted:
+        shown = publisher.read_back(shown)
+    for name in sorted(wanted.keys() | shown.keys()):
+        current = shown.get(name)
+        if name in wanted:
+            publisher.publish(wanted[name], current, anew=lease.rerun)
+        elif name in finished and current and (current.pending or lease.rerun):
+            publisher.publish(finished[name], current, anew=lease.rerun)
+        elif current and (current.pending or lease.rerun):
+            publisher.publish(withdrawn_check(name, runtime.settings.public_url), current, anew=lease.rerun)
+
+
+def _wanted(
+    session: Session, runtime: Runtime, repository_id: int, sha: str, known: Mapping[int, Check | None]
+) -> tuple[dict[str, Check], dict[str, Check]]:
+    """By name: the checks of open pull requests, and of merged ones, which may only finish a run.
+
+    A closed one has no say: its verdict overlooks criteria, and would still be on the commit when it reopened.
+    """
+    pulls = session.scalars(select(PullRequest).filter_by(repository_id=repository_id, head_sha=sha)).all()
+    assessor = Assessor(session, runtime.settings.public_url)
+    checks: dict[str, dict[str, list[Check]]] = {"open": defaultdict(list), "merged": defaultdict(list)}
+    for pull in (pull for pull in pulls if pull.state != "closed"):
+        # Beside another pull request, whose job may have published since, the caller's check could be old.
+        reusable = len(pulls) == 1 and pull.number in known
+        if check := known[pull.number] if reusable else assessor.check(pull, assessor.report(pull)):
+            checks[pull.state][check.name].append(check)
+    return _worst(checks["open"]), _worst(checks["merged"])
+
+
+def _worst(by_name: Mapping[str, Sequence[Check]]) -> dict[str, Check]:
+    return {name: shared_check(checks) for name, checks in by_name.items()}
+
+
+def _digest(state: str | None, title: str | None, summary: str | None, details_url: str | None) -> str:
+    return digest(state, title, (summary or "").strip(), details_url)
+
+
+@dataclass(frozen=True)
+class _Publisher:
+    lease: Lease
+    client: RepositoryClient
+    sha: str
+    home_url: str
+
+    def read_back(self, recorded: Mapping[str, Run]) -> dict[str, Run]:
+        """What GitHub shows, once the pending runs that a newer one supersedes are ended."""
+        shown: dict[str, Run] = {}
+        for found in self.client.own_check_runs(self.sha):
+            if not found.name.startswith(CHECK_NAME):
+                continue
+            if (older := shown.get(found.name)) and older.pending:
+                self.lease.begin_write()
+                self.client.update_check_run(older.id, withdrawn_check(found.name, self.home_url))
+                # GitHub may go by which run finished last, so the one that counts is written again.
+                found = found.model_copy(update={"title": None})
+            state = found.conclusion or "in_progress"
+            shown[found.name] = Run(
+                found.id, found.status != "completed", _digest(state, found.title, found.summary, found.details_url)
+            )
+        for name, current in shown.items():
+            if recorded.get(name) != current:
+                self._record(name, current)
+        return shown
+
+    def publish(self, check: Check, current: Run | None, *, anew: bool) -> None:
+        pending = check.state == "in_progress"
+        wanted = _digest(check.state, check.title, check.summary, check.details_url)
+        if current and current.digest == wanted and not anew:
+            return
+        self.lease.begin_write()
+        run_id = None
+        # A completed run cannot go back to pending, and a re-run is answered with a run of its own.
+        if current and (current.pending or not (pending or anew)):
+            with suppress(NotFound):
+                self.client.update_check_run(current.id, check)
+                run_id = current.id
+        self._record(check.name, Run(run_id or self.client.create_check_run(self.sha, check), pending, wanted))
+        log.info("wrote the check %s: %s", check.state, check.title)
+
+    def _record(self, name: str, current: Run) -> None:
+        with self.lease.transaction() as transaction:
+            transaction.merge(
+                PublishedCheck(
+                    repository_id=self.client.id,
+                    head_sha=self.sha,
+                    name=name,
+                    run_id=current.id,
+                    pending=current.pending,
+                    digest=current.digest,
+                    written_at=clock.now(),
+                )
+            )

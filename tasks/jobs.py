@@ -1,0 +1,24 @@
+"""Every kind of job."""
+
+from outerlayer.runtime import Runtime
+from outerlayer.store.leases import Lease
+from outerlayer.store.marks import JobKind
+from tasks import commit, installation, issue, item, policy, pull, repository
+from tasks.execute import Handler, execute
+
+HANDLERS: dict[JobKind, Handler] = {
+    JobKind.PULL: pull.run,
+    JobKind.COMMIT: commit.run,
+    JobKind.ISSUE: issue.run,
+    JobKind.ITEM: item.run,
+    JobKind.POLICY: policy.run,
+    JobKind.REPOSITORY: repository.run,
+    JobKind.INSTALLATION: installation.run,
+}
+# A burst of events for one of these becomes one run.
+_SETTLING = {JobKind.PULL, JobKind.ISSUE, JobKind.POLICY, JobKind.INSTALLATION}
+
+
+def run_job(runtime: Runtime, key: str) -> Lease | None:
+    kind = JobKind(key.partition(":")[0])
+    return execute(runtime, key, HANDLERS[kind], settle=kind in _SETTLING)

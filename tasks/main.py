@@ -1,0 +1,16 @@
+"""What `celery --app tasks.main worker` loads."""
+
+from outerlayer import logs
+from outerlayer.refusal import Refusal, misconfigured
+from outerlayer.runtime import Runtime
+from outerlayer.settings import Settings
+from tasks.worker import create_worker_app
+
+try:
+    settings = Settings.from_environment()
+    if settings.redis_url is None:
+        raise misconfigured("A worker of its own needs REDIS_URL. Without Redis, run `outerlayer serve`.")
+    logs.configure(settings.outerlayer_log_level)
+    app = create_worker_app(Runtime(settings))
+except Refusal as refusal:
+    raise SystemExit(refusal.message) from None

@@ -1,0 +1,200 @@
+"""Reads a pull request, its policy and its changed files from GitHub, and stores what it saw."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from outerlayer.github import models
+from outerlayer.github.errors import InstallationUnusable, NotFound, PermissionMissing, Refused, Unavailable
+from outerlayer.github.repository import RepositoryClient
+from outerlayer.policy.load import load_policy
+from outerlayer.runtime import Runtime
+from outerlayer.store import snapshots
+from outerlayer.store.database import Transaction
+from outerlayer.store.leases import Lease
+from outerlayer.store.marks import JobKind, Mark
+from outerlayer.store.tables import Item, Link, PullRequest, Repository
+from outerlayer.verdict.facts import Coverage
+from outerlayer.work.catalog import client_for, save_repository
+from outerlayer.work.factories import control_plane_of
+from outerlayer.work.items import BRANCH_PREFIX, lock_item
+from outerlayer.work.links import find_link, items_on, link_pull
+from outerlayer.work.policy_source import PolicySource, read_policy_source
+from outerlayer.work.standing import touch
+
+MAX_LISTED_FILES = 3000
+# With the usual backoff, about a minute.
+_TRIES_WHILE_GITHUB_LAGS = 6
+
+
+def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> bool:
+    """Returns False when there is nothing to evaluate."""
+    with runtime.database.read() as session:
+        repository = session.get(Repository, repository_id)
+        if repository is None or repository.factory is None or not repository.reachable:
+            return False
+        control_plane = control_plane_of(repository.factory)
+        before = session.get(PullRequest, (repository_id, number))
+
+    client = client_for(runtime, repository)
+    found = _read_pull(lease, client, number)
+    if found is None:
+        return False
+    if any(getattr(repository, name) != value for name, value in found.repository):
+        with lease.transaction() as transaction:
+            repository = save_repository(transaction, found.repository, client.client.id)
+
+    source = _read_policy(runtime, repository, control_plane, found)
+    with runtime.database.read() as session:
+        item_ids = {item.id for item in items_on(session, repository, number)}
+        joining = _item_of_branch(session, repository, found)
+        item_ids |= {joining} if joining else set()
+        # The item's own verdict may judge this pull request under another's policy.
+        needs_paths = bool(item_ids) and (load_policy(source.files).reads_paths or _others(session, item_ids, found))
+
+    seen = _columns(found, source) | _paths(lease, client, found, before, needs_paths)
+    if joining or before is None or any(name == "paths" or getattr(before, name) != seen[name] for name in seen):
+        with lease.transaction() as transaction:
+            _store(transaction, lease, found, source, seen, joining)
+    return True
+
+
+def require_caught_up(lease: Lease, pull: PullRequest) -> None:
+    """An event can arrive before the API shows its commit. The receiver's hint is that commit and the event's time."""
+    sha, _, updated_at = (lease.hint or "").partition(" ")
+    ahead = bool(updated_at) and sha != pull.head_sha and datetime.fromisoformat(updated_at) >= pull.updated_at
+    if ahead and lease.failures < _TRIES_WHILE_GITHUB_LAGS:
+        raise Unavailable(f"GitHub does not show commit {sha[:7]} on the pull request yet")
+
+
+def _read_pull(lease: Lease, client: RepositoryClient, number: int) -> models.PullRequest | None:
+    try:
+        found = client.pull(number)
+        if found.repository.id == client.id:
+            return found
+    except NotFound:
+        if lease.hint and lease.failures < _TRIES_WHILE_GITHUB_LAGS:
+            raise Unavailable("GitHub does not show the pull request yet") from None
+    except InstallationUnusable:
+        pass
+    # The repository may have gone, or given its name to another. If it is still ours, that job marks this one again.
+    with lease.transaction() as transaction:
+        transaction.mark(Mark(JobKind.INSTALLATION.key(client.client.id)))
+    return None
+
+
+def _read_policy(
+    runtime: Runtime, repository: Repository, control_plane: Repository | None, found: models.PullRequest
+) -> PolicySource:
+    try:
+        return read_policy_source(runtime, repository, control_plane, found.target)
+    except NotFound:
+        if found.state == "open":
+            raise Unavailable("GitHub does not show the pull request's base branch") from None
+        return read_policy_source(runtime, repository, control_plane, repository.default_branch)
+
+
+def _item_of_branch(session: Session, repository: Repository, found: models.PullRequest) -> str | None:
+    """The item whose branch this is, unless the two are linked already."""
+    if found.fork or not found.head_ref.startswith(BRANCH_PREFIX):
+        return None
+    item = session.scalar(select(Item).filter_by(factory_id=repository.factory_id, branch=found.head_ref))
+    link = find_link(item, repository.id, found.number) if item else None
+    return item.id if item and (link is None or link.withdrawn_at) else None
+
+
+def _others(session: Session, item_ids: set[str], found: models.PullRequest) -> bool:
+    is_other = (Link.repository_id != found.repository.id) | (Link.number != found.number)
+    return session.scalar(select(Link.id).where(Link.item_id.in_(item_ids), is_other).limit(1)) is not None
+
+
+def _columns(found: models.PullRequest, source: PolicySource) -> dict[str, Any]:
+    return {
+        "state": "merged" if found.merged_at else found.state,
+        "title": found.title,
+        "url": found.html_url,
+        "author": found.user.login if found.user else None,
+        "fork": found.fork,
+        "head_sha": found.head_sha,
+        "head_ref": found.head_ref,
+        "base_ref": found.target,
+        "updated_at": found.updated_at,
+        "policy_digest": snapshots.digest_of(source.files),
+        "policy_url": source.url,
+        "from_control_plane": source.from_control_plane,
+        "check_name": source.check_name,
+    }
+
+
+def _paths(
+    lease: Lease, client: RepositoryClient, found: models.PullRequest, before: PullRequest | None, needed: bool
+) -> dict[str, Any]:
+    """The columns that hold the changed files; none when the stored ones still do."""
+    version = f"{found.head_sha} {found.changed_files} {found.base_ref}"
+    if before and before.paths_read_for == (version if needed else before.paths_read_for and version):
+        return {}
+    if not needed:
+        # Until they are read, every path counts as changed.
+        return {"paths": None, "paths_read_for": None, "coverage": "cut-short"}
+
+    coverage: Coverage
+    try:
+        files = list(client.changed_files(found.number))
+    except Refused as error:
+        # A 422 is a diff too large to produce, which must not be a way round the rules.
+        coverage = "unreadable" if isinstance(error, NotFound | PermissionMissing) else "cut-short"
+        if isinstance(error, NotFound) and lease.failures < _TRIES_WHILE_GITHUB_LAGS:
+            raise Unavailable("GitHub does not show the changed files yet") from None
+        return {"paths": None, "paths_read_for": None, "coverage": coverage}
+
+    old_head = before.head_sha if before and before.head_sha != found.head_sha else None
+    stale = old_head and any(each.contents_url.endswith(old_head) for each in files if each.status != "removed")
+    lagging = stale or len(files) != min(found.changed_files, MAX_LISTED_FILES)
+    if lagging and lease.failures < _TRIES_WHILE_GITHUB_LAGS:
+        raise Unavailable("GitHub's list of changed files is not that of the head commit yet")
+    paths = [path for each in files for path in (each.filename, each.previous_filename) if path]
+    coverage = "cut-short" if lagging or len(files) < found.changed_files else "complete"
+    return {"paths": paths, "paths_read_for": None if lagging else version, "coverage": coverage}
+
+
+def _store(
+    transaction: Transaction,
+    lease: Lease,
+    found: models.PullRequest,
+    source: PolicySource,
+    seen: dict[str, Any],
+    joining: str | None,
+) -> None:
+    repository_id = found.repository.id
+    pull = transaction.get(PullRequest, (repository_id, found.number))
+    shows_on_items = ("state", "head_sha", "policy_digest", "paths_read_for")
+    moved = pull is None or any(getattr(pull, name) != seen[name] for name in shows_on_items if name in seen)
+    if pull is None or pull.policy_digest != seen["policy_digest"]:
+        snapshots.save(transaction, source.files)
+    if pull is None:
+        pull = PullRequest(repository_id=repository_id, number=found.number)
+        transaction.add(pull)
+    elif pull.head_sha != found.head_sha:
+        _mark_commit_if_shared(transaction, pull)
+    for name, value in seen.items():
+        setattr(pull, name, value)
+
+    if moved or joining:
+        item_ids = {
+            item.id for item in items_on(transaction, transaction.get_one(Repository, repository_id), pull.number)
+        }
+        for item_id in sorted(item_ids | ({joining} if joining else set())):
+            item = lock_item(transaction, item_id)
+            if item_id == joining:
+                link_pull(item, repository_id, pull.number, "branch", "app")
+            touch(item, except_key=lease.key)
+
+
+def _mark_commit_if_shared(transaction: Transaction, leaving: PullRequest) -> None:
+    sharing = select(PullRequest.number).filter_by(
+        repository_id=leaving.repository_id, head_sha=leaving.head_sha, state="open"
+    )
+    if transaction.scalar(sharing.where(PullRequest.number != leaving.number).limit(1)):
+        transaction.mark(Mark(JobKind.COMMIT.key(leaving.repository_id, leaving.head_sha)))

@@ -1,0 +1,73 @@
+"""Look at a pull request again: read it, judge it, then write the check and the comment where they differ."""
+
+import logging
+from datetime import datetime
+from functools import partial
+
+from sqlalchemy import select
+
+from outerlayer import logs
+from outerlayer.report.check import Check
+from outerlayer.report.comment import Report
+from outerlayer.runtime import Runtime
+from outerlayer.store.database import Transaction
+from outerlayer.store.leases import Lease
+from outerlayer.store.marks import JobKind, Mark
+from outerlayer.store.tables import Evaluation, PullRequest
+from outerlayer.work.assess import Assessor
+from outerlayer.work.links import items_on
+from tasks import commit
+from tasks.comment import publish_comment
+from tasks.digest import digest
+from tasks.execute import execute
+from tasks.observe import observe, require_caught_up
+
+log = logging.getLogger(__name__)
+
+
+def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
+    repository_id, number = map(int, parts)
+    if not observe(runtime, lease, repository_id, number):
+        return None
+    with runtime.database.read() as session:
+        pull = session.get_one(PullRequest, (repository_id, number))
+        assessor = Assessor(session, runtime.settings.public_url)
+        report = assessor.report(pull)
+        check = assessor.check(pull, report)
+
+    with logs.about(pull=f"{pull.repository.full_name}#{number}"):
+        log.info("evaluated %s: %s", pull.head_sha[:7], report.gate.title)
+        _publish_check(runtime, lease, pull, report, check)
+        if pull.repository.writable:
+            publish_comment(runtime, lease, pull, report)
+    require_caught_up(lease, pull)
+    return min(filter(None, (verdict.facts.changes_at for verdict in report.gate.verdicts)), default=None)
+
+
+def _publish_check(runtime: Runtime, lease: Lease, pull: PullRequest, report: Report, check: Check | None) -> None:
+    """The check belongs to the commit, which has a job and a lease of its own: pull requests can share one."""
+    wanted = digest(pull.head_sha, pull.state, pull.repository.writable, check)
+    if wanted == pull.check_digest and not lease.doubted and not lease.rerun:
+        return
+    key = JobKind.COMMIT.key(pull.repository_id, pull.head_sha)
+    with lease.transaction() as transaction:
+        stored = transaction.get_one(PullRequest, (pull.repository_id, pull.number))
+        stored.check_digest = wanted
+        _record_evaluation(transaction, stored, report)
+        if pull.repository.writable:
+            doubt_until = lease.started if lease.doubted else None
+            transaction.mark(Mark(key, rerun=lease.rerun, doubt_until=doubt_until), publish=False)
+    if pull.repository.writable:
+        execute(runtime, key, partial(commit.run, known={pull.number: check}), settle=False)
+
+
+def _record_evaluation(transaction: Transaction, pull: PullRequest, report: Report) -> None:
+    gate = report.gate
+    items = {item.number: item for item in items_on(transaction, pull.repository, pull.number)} if gate.verdicts else {}
+    for verdict in (verdict for verdict in gate.verdicts if verdict.facts.number in items):
+        place = {"item_id": items[verdict.facts.number].id, "repository_id": pull.repository_id, "number": pull.number}
+        rows = [{"id": row.id, "sentence": row.sentence, "state": row.state.value} for row in verdict.rows]
+        last = transaction.scalar(select(Evaluation).filter_by(**place).order_by(Evaluation.id.desc()).limit(1))
+        if last is None or (last.head_sha, last.title, last.rows) != (pull.head_sha, gate.title, rows):
+            state = gate.standing.state
+            transaction.add(Evaluation(**place, head_sha=pull.head_sha, state=state, title=gate.title, rows=rows))

@@ -1,0 +1,25 @@
+"""Evaluate every open pull request of a repository, as when it is linked or its switch is turned on."""
+
+from sqlalchemy import select
+
+from outerlayer.runtime import Runtime
+from outerlayer.store.leases import Lease
+from outerlayer.store.marks import JobKind, Mark
+from outerlayer.store.tables import PullRequest, Repository
+from outerlayer.work.catalog import client_for
+
+
+def run(runtime: Runtime, lease: Lease, parts: list[str]) -> None:
+    with runtime.database.read() as session:
+        repository = session.get_one(Repository, int(parts[0]))
+        # Some of those that we think are open may have closed unheard.
+        numbers = set(session.scalars(select(PullRequest.number).filter_by(repository_id=repository.id, state="open")))
+    if repository.factory_id is None or not repository.reachable:
+        return
+    for pull in client_for(runtime, repository).open_pulls():
+        lease.hold()
+        numbers.add(pull.number)
+    with lease.transaction() as transaction:
+        transaction.mark(Mark(JobKind.POLICY.key(repository.id), background=True))
+        for number in numbers:
+            transaction.mark(Mark(JobKind.PULL.key(repository.id, number), background=True))
