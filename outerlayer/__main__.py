@@ -1,0 +1,3 @@
+from outerlayer.cli.main import main
+
+main(prog_name="outerlayer")

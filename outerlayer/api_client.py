@@ -1,0 +1,93 @@
+"""A client of the HTTP API. Whatever goes wrong is a Refusal."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import IO, Any
+from urllib.parse import quote
+
+import requests
+
+from outerlayer.refusal import Refusal
+
+MAX_RETRIES = 4
+UNREACHABLE = "server_unreachable"
+
+
+@dataclass(frozen=True)
+class ApiClient:
+    url: str
+    key: str = field(repr=False)
+    app_id: str | None = None
+    session_id: str | None = None
+    timeout: float = 60
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self.call("GET", path, query=query)
+
+    def post(self, path: str, **body: Any) -> Any:
+        return self.call("POST", path, body)
+
+    def call(
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, Any] | None = None,
+        *,
+        query: Mapping[str, Any] | None = None,
+        upload: bytes | IO[bytes] | None = None,
+        retries: int = 0,
+        idempotent: bool = False,
+    ) -> Any:
+        """Resends after a 5xx or a 429; after a network error too when sending twice does no harm."""
+        given = None if body is None else {name: value for name, value in body.items() if value is not None}
+        for attempt in range(min(retries, MAX_RETRIES)):
+            try:
+                return self._send(method, path, given, query, upload)
+            except Refusal as refusal:
+                busy = refusal.status >= 500 or refusal.status == 429
+                if not (idempotent if refusal.code == UNREACHABLE else busy):
+                    raise
+            time.sleep(0.25 * 2**attempt)
+        return self._send(method, path, given, query, upload)
+
+    def _send(self, method: str, path: str, body: Any, query: Any, upload: bytes | IO[bytes] | None) -> Any:
+        if not self.url.startswith(("http://", "https://")):
+            raise Refusal("invalid_url", "The server's address must start with https:// or http://.", 400)
+        headers = {"X-OuterLayer-App-Id": self.app_id, "X-OuterLayer-Session": self.session_id}
+        try:
+            response = requests.request(
+                method,
+                f"{self.url.rstrip('/')}/api/v1{path}",
+                params=query,
+                json=body,
+                data=upload,
+                headers={name: quote(value, errors="replace") for name, value in headers.items() if value},
+                auth=self._authorize,
+                timeout=(min(10, self.timeout), self.timeout),
+                allow_redirects=False,
+            )
+        except requests.RequestException as error:
+            message = (
+                f"{self.url} did not answer ({type(error).__name__}). Check the address, and that the server is up."
+            )
+            raise Refusal(UNREACHABLE, message, 503) from None
+        return self._read(response)
+
+    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        # As a plain header, the key would lose to an entry in ~/.netrc.
+        request.headers["Authorization"] = f"Bearer {quote(self.key.strip(), errors='replace')}"
+        return request
+
+    def _read(self, response: requests.Response) -> Any:
+        try:
+            answer = response.json()
+            if response.status_code < 300:
+                return answer
+            raise Refusal(answer["error"]["code"], answer["error"]["message"], response.status_code)
+        except (ValueError, KeyError, TypeError):
+            moved = f" It points to {response.headers['location']}." if response.is_redirect else ""
+            message = (
+                f"{self.url} answered {response.status_code}, and not as OuterLayer does.{moved} Check the address."
+            )
+            raise Refusal("unexpected_response", message, response.status_code) from None

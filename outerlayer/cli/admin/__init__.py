@@ -1,0 +1,27 @@
+"""`outerlayer admin`."""
+
+import click
+
+from outerlayer.cli.admin import factory, key, repo
+from outerlayer.cli.admin.server import open_runtime
+from outerlayer.cli.output import say
+from outerlayer.store.schema import REVISIONS
+
+
+@click.group()
+def admin() -> None:
+    """Manage factories, repositories and keys.
+
+    These commands work on the server's database directly, so run them with the server's settings.
+    """
+
+
+@admin.command()
+def migrate() -> None:
+    """Bring the database to this release's schema."""
+    with open_runtime(migrate=True):
+        say(f"✓ the database is at revision {REVISIONS[-1]}")
+
+
+for command in (factory.factory, repo.repo, key.key):
+    admin.add_command(command)

@@ -1,0 +1,46 @@
+"""The options that every command over the API takes, turned into a client."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from outerlayer.api_client import ApiClient
+from outerlayer.cli.output import json_option
+from outerlayer.refusal import Refusal
+
+SESSION_VARIABLES = ("OUTERLAYER_SESSION_ID", "CLAUDE_CODE_SESSION_ID")
+
+session_option = click.option("--session-id", metavar="ID", help="The agent session.  [default: detected]")
+item_option = click.option(
+    "--item", type=click.IntRange(1, 2**31 - 1), envvar="OUTERLAYER_WORK", required=True, metavar="N",
+    help="The item's number.  [default: OUTERLAYER_WORK]",
+)  # fmt: skip
+
+
+def detect_session() -> str | None:
+    return next(filter(None, map(os.environ.get, SESSION_VARIABLES)), None)
+
+
+def connect_client(url: str | None = None, app_id: str | None = None, session_id: str | None = None) -> ApiClient:
+    url = url or os.environ.get("OUTERLAYER_URL")
+    key = os.environ.get("OUTERLAYER_API_KEY")
+    if not url or not key:
+        missing = "OUTERLAYER_API_KEY to your key" if url else "OUTERLAYER_URL to the server's address"
+        raise Refusal("not_connected", f"Set {missing}.")
+    return ApiClient(url, key, app_id or os.environ.get("OUTERLAYER_APP_ID"), session_id or detect_session())
+
+
+def api_command(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --url, --app-id and --json, and passes the command a client in place of the first two."""
+
+    @click.option("--url", help="The server.  [default: OUTERLAYER_URL]")
+    @click.option("--app-id", metavar="ID", help="The factory's id.  [default: the key's factory]")
+    @json_option
+    @functools.wraps(command)
+    def run(url: str | None, app_id: str | None, session_id: str | None = None, **options: Any) -> None:
+        command(connect_client(url, app_id, session_id), **options)
+
+    return run

@@ -1,0 +1,68 @@
+"""The root command. Each subcommand is imported only when it is called, which keeps the command line quick."""
+
+import json
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import Any
+
+import click
+
+from outerlayer.cli.output import complain
+from outerlayer.refusal import Refusal
+
+COMMANDS = {
+    "admin": "Manage factories, repositories and keys on the server's database.",
+    "emit": "Record a result, criteria or an artifact on a work item.",
+    "init": "Write a starter policy into this checkout.",
+    "policy": "Check policy files without a server.",
+    "work": "Start, read and review work items.",
+}
+ENTRY_POINTS = "outerlayer.commands"
+
+
+class Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted([*COMMANDS, *entry_points(group=ENTRY_POINTS).names])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command | None
+        if cmd_name in COMMANDS:
+            command = getattr(import_module(f"outerlayer.cli.{cmd_name}"), cmd_name)
+        else:
+            command = next((entry.load() for entry in entry_points(group=ENTRY_POINTS, name=cmd_name)), None)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        loaded = {entry.name: entry.load().get_short_help_str(70) for entry in entry_points(group=ENTRY_POINTS)}
+        with formatter.section("Commands"):
+            formatter.write_dl(sorted((COMMANDS | loaded).items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        as_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:
+            hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
+            refusal = Refusal("invalid_usage", error.format_message() + hint)
+        except Refusal as error:
+            refusal = error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            refusal = Refusal("file_error", f"{error.filename or 'A file'}: {error.strerror or error}.")
+        if as_json:
+            click.echo(json.dumps(refusal.as_json()))
+        else:
+            complain(f"✗ {refusal.message} ({refusal.code})")
+        raise click.exceptions.Exit(1)
+
+
+@click.group(cls=Root, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="outerlayer-evidence")
+def main() -> None:
+    """Checks that pull requests come with the evidence that your policy asks for.
+
+    New here? `outerlayer demo` shows it working, with no set-up.
+    """

@@ -1,0 +1,76 @@
+"""`outerlayer policy`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from outerlayer.cli.checkout import checkout_root
+from outerlayer.cli.output import json_option, show, table
+from outerlayer.policy import source
+from outerlayer.policy.load import load_policy
+from outerlayer.policy.model import Policy
+from outerlayer.policy.problems import Problem
+from outerlayer.policy.source import PolicyFiles, Unreadable
+from outerlayer.policy.vocabulary import FOLDER, MAX_FILE_BYTES, POLICY_PATH, VALIDATORS_PATH
+from outerlayer.report.effect import describe_effect
+
+
+@click.group()
+def policy() -> None:
+    """Check policy files without a server."""
+
+
+@policy.command()
+@click.argument("directory", metavar="[DIR]", required=False, type=click.Path(True, file_okay=False, path_type=Path))
+@json_option
+@click.pass_context
+def check(context: click.Context, directory: Path | None, as_json: bool) -> None:
+    """Load the .outerlayer/ files of a checkout, and list their errors.
+
+    DIR is the checkout's root; it defaults to the one that you are in. Exits 1 when there are errors.
+    """
+    root = directory or checkout_root() or Path()
+    if root.resolve().name == FOLDER:
+        root = root.resolve().parent
+    loaded = load_policy(read_checkout(root))
+    problems = problems_of(loaded)
+    levels = {name: loaded.level(validator) for name, validator in loaded.validators.items()}
+    answer = {
+        "policy": loaded.settings.model_dump(),
+        "validators": [{"id": name, "level": level} for name, level in levels.items()],
+        "errors": [asdict(problem) for problem in problems],
+    }
+    rows = table((name, levels[name], each.row or "(a signal)") for name, each in loaded.validators.items())
+    if problems:
+        ending = f"✗ {len(problems)} error{'s' * (len(problems) > 1)}."
+    else:
+        ending = "✓ The policy loads." if (root / FOLDER).exists() else f"There is no {FOLDER}/ in {root.resolve()}."
+    show(as_json, answer, *rows, *map(str, problems), f"{ending} {describe_effect(loaded)}")
+    context.exit(1 if problems else 0)
+
+
+def problems_of(loaded: Policy) -> list[Problem]:
+    unreadable = loaded.unreadable
+    return [Problem(unreadable.path, 1, f"It {unreadable.reason}")] if unreadable else list(loaded.problems)
+
+
+def read_checkout(root: Path) -> PolicyFiles:
+    """Refuses what the server would refuse to read from GitHub."""
+    for name in (FOLDER, VALIDATORS_PATH):
+        folder = root / name
+        if folder.is_symlink() or folder.is_file() or (folder / ".git").exists():
+            return PolicyFiles(unreadable=Unreadable(name, source.NOT_A_FOLDER))
+
+    chosen, surplus = source.choose_validator_files(path.name for path in (root / VALIDATORS_PATH).glob("*"))
+    contents = {}
+    for name in (POLICY_PATH, *(f"{VALIDATORS_PATH}/{name}" for name in chosen)):
+        path = root / name
+        if path.is_symlink() or (path.exists() and not path.is_file()):
+            return PolicyFiles(unreadable=Unreadable(name, source.NOT_A_FILE))
+        if path.exists():
+            if path.stat().st_size > MAX_FILE_BYTES:
+                return PolicyFiles(unreadable=Unreadable(name, source.TOO_LARGE))
+            contents[name] = path.read_bytes()
+    validators = tuple((name, contents[f"{VALIDATORS_PATH}/{name}"]) for name in chosen)
+    return PolicyFiles(contents.get(POLICY_PATH), validators, surplus)

@@ -1,0 +1,52 @@
+"""Naming an item by its number, or by its issue."""
+
+import functools
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from outerlayer.api_client import ApiClient
+from outerlayer.cli.checkout import require_repository
+from outerlayer.refusal import Refusal
+
+NUMBER = click.IntRange(1, 2**31 - 1)
+repo_option = click.option("--repo", metavar="OWNER/NAME", help="The repository.  [default: the checkout's remote]")
+
+
+@dataclass(frozen=True)
+class Target:
+    item: int | None
+    issue: str | None
+    repo: str | None
+
+    def issue_fields(self) -> dict[str, Any]:
+        return {"issue": (self.issue or "").removeprefix("#"), "repository": require_repository(self.repo)}
+
+    def number(self, api: ApiClient) -> int:
+        number: int | None = api.get("/work/lookup", **self.issue_fields())["number"] if self.issue else self.item
+        if number := number or launched_item():
+            return number
+        raise click.UsageError("Pass --item or --issue.")
+
+
+def target_options(command: Callable[..., None]) -> Callable[..., None]:
+    @click.option("--item", type=NUMBER, metavar="N", help="The item's number.")
+    @click.option("--issue", metavar="N", help="The issue's number in --repo.")
+    @repo_option
+    @functools.wraps(command)
+    def run(item: int | None, issue: str | None, repo: str | None, **options: Any) -> None:
+        if item and issue:
+            raise click.UsageError("Pass --item or --issue, not both.")
+        command(target=Target(item, issue, repo), **options)
+
+    return run
+
+
+def launched_item() -> int | None:
+    value = os.environ.get("OUTERLAYER_WORK", "").strip().removeprefix("#")
+    if value and not (value.isdecimal() and len(value) < 10):
+        raise Refusal("invalid_usage", "OUTERLAYER_WORK must be an item's number, such as 7.")
+    return int(value) if value else None

@@ -1,0 +1,54 @@
+"""Results and criteria."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from outerlayer.policy.records import CheckItems, Criteria
+from outerlayer.policy.vocabulary import Name
+from outerlayer.work import evidence
+from outerlayer.work.callers import Permission
+from outerlayer.work.items import find_item, primary_repository
+from outerlayer.work.policy_source import own_settings
+from outerlayer.work.status import check_view, criteria_view
+from outerlayer.work.views import CheckView, CriteriaView
+from webhook.api.routing import Call, Input, route
+
+
+class ResultBody(Input):
+    name: Name
+    result: Literal["pass", "fail"]
+    link: Annotated[str, Field(pattern=r"^https?://[^\s/?#]+\S*$", max_length=2000)] | None = None
+    body: Annotated[str, Field(max_length=10_000)] | None = None
+    commit: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{7,64}$")] | None = None
+    items: CheckItems | None = None
+
+
+class CriteriaBody(Input):
+    items: Criteria
+    drafted: bool = False
+
+
+@route("POST", "/work/{number}/results", Permission.EMIT)
+def record_result(call: Call, number: int, body: ResultBody) -> CheckView:
+    """Record a check's result."""
+    with call.changing(number) as item:
+        details = {"link": body.link, "body": body.body, "commit": body.commit}
+        passed = body.result == "pass"
+        return check_view(
+            evidence.record_result(item, call.caller, body.name, passed=passed, items=body.items, **details)
+        )
+
+
+@route("PUT", "/work/{number}/criteria", Permission.EMIT)
+def record_criteria(call: Call, number: int, body: CriteriaBody) -> CriteriaView:
+    """Record the item's acceptance criteria."""
+    with call.runtime.database.read() as session:
+        item = find_item(session, call.caller, number)
+        needs_leave = call.caller.kind != "person" and evidence.current_criteria(session, item)
+        repository = primary_repository(item) if needs_leave else None
+    anyone = repository is not None and own_settings(call.runtime, repository).criteria.replace == "anyone"
+    with call.changing(number) as item:
+        return criteria_view(
+            evidence.record_criteria(item, call.caller, body.items, drafted=body.drafted, anyone_may_replace=anyone)
+        )

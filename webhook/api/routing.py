@@ -1,0 +1,116 @@
+"""Routes as data: each names its permission, and its handler's annotations name its models."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias, TypeVar, get_type_hints
+from urllib.parse import unquote
+
+from flask import Response, request
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from outerlayer.refusal import Refusal, invalid_request
+from outerlayer.runtime import Runtime
+from outerlayer.store.tables import Item
+from outerlayer.work import keys
+from outerlayer.work.callers import Caller, Permission
+from outerlayer.work.items import find_item
+from outerlayer.work.status import item_summary
+from outerlayer.work.views import ItemSummary
+from webhook.context import runtime
+
+MAX_NUMBER = 2**31 - 1
+Number: TypeAlias = Annotated[int, Field(ge=1, le=MAX_NUMBER)]
+Label: TypeAlias = Annotated[str, Field(min_length=1, max_length=200)]
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid")
+
+
+@dataclass(frozen=True)
+class Call:
+    runtime: Runtime
+    caller: Caller
+
+    @property
+    def public_url(self) -> str:
+        return self.runtime.settings.public_url
+
+    @contextmanager
+    def changing(self, number: int) -> Iterator[Item]:
+        with self.runtime.database.write() as transaction:
+            yield find_item(transaction, self.caller, number)
+
+    def summary(self, item: Item) -> ItemSummary:
+        return item_summary(item, self.public_url)
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    permissions: tuple[Permission, ...]
+    """The caller needs one of these."""
+    handler: Callable[..., Any]
+    models: dict[str, Any]
+    """Under `body`, `query` and `return`."""
+
+    @property
+    def name(self) -> str:
+        return self.handler.__name__
+
+    @property
+    def rule(self) -> str:
+        return self.path.replace("{number}", f"<int(max={MAX_NUMBER}):number>").replace("{", "<").replace("}", ">")
+
+
+ROUTES: list[Route] = []
+
+
+def route(method: str, path: str, *permissions: Permission) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        ROUTES.append(Route(method, path, permissions, handler, get_type_hints(handler)))
+        return handler
+
+    return register
+
+
+def view_of(route: Route) -> Callable[..., Response]:
+    def view(**arguments: Any) -> Response:
+        caller = _authenticate()
+        caller.require(*route.permissions)
+        try:
+            if model := route.models.get("query"):
+                arguments["query"] = model.model_validate(request.args.to_dict())
+            if model := route.models.get("body"):
+                arguments["body"] = model.model_validate_json(request.get_data() or b"{}")
+        except ValidationError as error:
+            refusal = invalid_request(_describe(error))
+            raise Refusal("invalid_query", refusal.message, 400) if request.method == "GET" else refusal from None
+        answer = route.handler(Call(runtime(), caller), **arguments)
+        if isinstance(answer, Response):
+            return answer
+        return Response(answer.model_dump_json(by_alias=True), mimetype="application/json")
+
+    return view
+
+
+def _authenticate() -> Caller:
+    credential = request.authorization
+    if credential is None or credential.type != "bearer" or not credential.token:
+        raise keys.unauthenticated("Send a key as `Authorization: Bearer <key>`.")
+    session_id = unquote(request.headers.get("X-OuterLayer-Session", "")) or None
+    if session_id and (len(session_id) > 200 or not session_id.isprintable()):
+        raise invalid_request("A session id is at most 200 printable characters.")
+    caller = keys.authenticate(runtime(), credential.token, session_id)
+    if request.headers.get("X-OuterLayer-App-Id", caller.factory_id) != caller.factory_id:
+        raise Refusal("factory_not_found", "This key's factory has another id. Check --app-id, or leave it out.", 404)
+    return caller
+
+
+def _describe(error: ValidationError) -> str:
+    faults = [f"{'.'.join(map(str, each['loc'])) or 'the request'}: {each['msg']}" for each in error.errors()[:5]]
+    return f"Fix {'; '.join(faults)}."

@@ -1,0 +1,47 @@
+"""Agent sessions on an item."""
+
+from outerlayer import clock
+from outerlayer.work import sessions
+from outerlayer.work.callers import Permission
+from outerlayer.work.views import ClaimView, View
+from webhook.api.routing import Call, Input, route
+
+
+class LinkBody(Input):
+    lease: bool = True
+
+
+class SessionLease(View):
+    item: int
+    title: str
+    session_id: str
+    leased: bool
+    """Whether this session holds the item's claim."""
+    claim: ClaimView | None
+
+
+@route("POST", "/work/{number}/session", Permission.TAKE_PART)
+def link_session(call: Call, number: int, body: LinkBody) -> SessionLease:
+    """Link the calling session to an item, and take or renew its lease."""
+    session_id = call.caller.require_session()
+    with call.changing(number) as item:
+        sessions.link_session(item, call.caller, session_id)
+        leasing = body.lease and call.caller.kind != "build"
+        claim = sessions.take_session_lease(item, call.caller) if leasing else item.live_claim(clock.now())
+        return SessionLease(
+            item=number,
+            title=item.title,
+            session_id=session_id,
+            leased=claim is not None and sessions.is_own_lease(claim, call.caller),
+            claim=ClaimView.model_validate(claim) if claim else None,
+        )
+
+
+@route("POST", "/work/{number}/session/release", Permission.TAKE_PART)
+def release_session(call: Call, number: int) -> SessionLease:
+    """Release the calling session's own lease. `claim` is null when it never held one."""
+    session_id = call.caller.require_session()
+    with call.changing(number) as item:
+        claim = sessions.release_session_lease(item, call.caller)
+        view = ClaimView.model_validate(claim) if claim else None
+        return SessionLease(item=number, title=item.title, session_id=session_id, leased=False, claim=view)

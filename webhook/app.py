@@ -1,0 +1,37 @@
+"""The Flask application."""
+
+from flask import Flask
+
+from outerlayer import logs
+from outerlayer.refusal import Refusal, misconfigured
+from outerlayer.runtime import Runtime
+from outerlayer.settings import Settings
+from tasks.broker import connect_broker
+from webhook.api import api_blueprint
+from webhook.errors import answer_in_json
+from webhook.health import health
+from webhook.receiver import receiver
+
+
+def create_app(runtime: Runtime) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = 8 * 1024 * 1024
+    app.extensions["outerlayer"] = runtime
+    app.register_error_handler(Exception, answer_in_json)
+    for blueprint in (receiver, health, api_blueprint()):
+        app.register_blueprint(blueprint)
+    return app
+
+
+def from_environment() -> Flask:
+    """The Procfile's web process."""
+    try:
+        settings = Settings.from_environment()
+        if settings.redis_url is None:
+            raise misconfigured("A web process of its own needs REDIS_URL. Without Redis, run `outerlayer serve`.")
+        logs.configure(settings.outerlayer_log_level)
+        runtime = Runtime(settings)
+    except Refusal as refusal:
+        raise SystemExit(refusal.message) from None
+    connect_broker(runtime)
+    return create_app(runtime)

@@ -1,0 +1,67 @@
+"""What the demo shows."""
+
+from outerlayer.standin import Repository
+from webhook.demo.stage import Stage
+
+POLICY = {
+    ".outerlayer/policy.yaml": "merge_gate: on-flag\nreview: optional\n",
+    ".outerlayer/validators/code-review.yaml": """\
+id: code-review
+row: A code review is recorded
+run: { where: ci, emit: code-review }
+""",
+    ".outerlayer/validators/migration-test.yaml": """\
+id: migration-test
+row: The migration ran against a real database
+when: { paths: ["db/migrations/**"] }
+run: { where: ci, emit: migration-test }
+""",
+}
+CRITERIA = """\
+- { id: AC-1, text: An invoice can have a due date }
+- { id: AC-2, text: Invoices that have none keep working }
+"""
+
+
+def tell(stage: Stage) -> None:
+    repository, keys = set_up(stage)
+    local_build(stage, repository, keys)
+    stage.narrate("That was the real receiver, worker and command line. Only GitHub was a stand-in.")
+
+
+def set_up(stage: Stage) -> tuple[Repository, dict[str, str]]:
+    stage.narrate("The App is installed on acme/shop, whose policy wants a code review, and a test of any migration.")
+    repository = stage.hub.install("acme").create_repository("shop", files=POLICY)
+    stage.run("admin factory create shop --org acme")
+    stage.run("admin repo link acme/shop --factory shop")
+    stage.run("admin repo summaries acme/shop on")
+    create = "admin key create --factory shop --kind {0} --name demo-{0}"
+    return repository, {kind: stage.run(create.format(kind), quiet=True) for kind in ("member", "ci")}
+
+
+def local_build(stage: Stage, repository: Repository, keys: dict[str, str]) -> None:
+    person, ci = {"OUTERLAYER_API_KEY": keys["member"]}, {"OUTERLAYER_API_KEY": keys["ci"]}
+    agent = person | {"OUTERLAYER_WORK": "1", "OUTERLAYER_SESSION_ID": "demo-session"}
+
+    stage.narrate("An agent session takes an issue and opens a pull request. The check waits for its evidence.")
+    issue = repository.open_issue("Give invoices a due date")
+    stage.run(f"work build --issue {issue.number} --repo acme/shop --local", person)
+    stage.run("work link-session 1", agent)
+    (stage.folder / "criteria.yaml").write_text(CRITERIA)
+    stage.run("emit criteria criteria.yaml", agent)
+    pull = repository.open_pull({"db/migrations/0007_due_date.sql": "ALTER TABLE invoices ADD due date NOT NULL;"})
+    stage.run(f"work pr {pull.number} --repo acme/shop", agent)
+    stage.await_check(pull, "Waiting for a required result")
+
+    stage.narrate("CI reports that the migration fails. The check fails, and the comment says what to do.")
+    stage.run("emit migration-test --item 1 --result fail --body 'Old rows have no due date'", ci)
+    stage.await_check(pull, "1 check needs attention")
+    stage.show_comment(pull)
+
+    stage.narrate("The agent pushes a fix, CI passes, and the review is recorded.")
+    pull.push({"db/migrations/0007_due_date.sql": "ALTER TABLE invoices ADD due date;"})
+    stage.run("emit migration-test --item 1 --result pass --link https://ci.example.com/runs/2", ci)
+    stage.run("emit code-review --result pass", agent)
+    stage.run("work release --item 1", agent)
+    stage.await_check(pull, "Checks pass")
+    stage.show_comment(pull)

@@ -1,0 +1,63 @@
+"""POST /webhooks/github: verify, record, and only then answer. It never calls GitHub."""
+
+import hashlib
+import hmac
+import logging
+import re
+from urllib.parse import parse_qs
+
+from flask import Blueprint, Response, request
+from pydantic import ValidationError
+
+from outerlayer import logs
+from outerlayer.refusal import Refusal, invalid_request
+from outerlayer.store.columns import new_id
+from outerlayer.store.deliveries import record_delivery
+from webhook.context import runtime
+from webhook.events import EVENTS, Event
+
+log = logging.getLogger(__name__)
+receiver = Blueprint("receiver", __name__)
+
+MAX_DELIVERY_BYTES = 25 * 1024 * 1024
+
+
+@receiver.post("/webhooks/github")
+def receive() -> Response:
+    request.max_content_length = MAX_DELIVERY_BYTES
+    body = request.get_data(cache=False)
+    _verify(body, request.headers.get("X-Hub-Signature-256", ""))
+
+    name = request.headers.get("X-GitHub-Event", "")
+    delivery_id = request.headers.get("X-GitHub-Delivery") or new_id()
+    if not re.fullmatch(r"[\w.:-]{1,100}", delivery_id):
+        raise invalid_request("X-GitHub-Delivery is not a delivery's id.")
+    event = _parse(name, body)
+    database = runtime().database
+    marks = event.marks(database)
+    if not marks or not record_delivery(database, delivery_id, name, marks, event.only_if_linked):
+        return Response('{"status":"ignored"}', 200, mimetype="application/json")
+    with logs.about(delivery=delivery_id, job=",".join(mark.key for mark in marks)):
+        log.info("accepted %s", name)
+    return Response('{"status":"accepted"}', 202, mimetype="application/json")
+
+
+def _verify(body: bytes, signature: str) -> None:
+    secrets = runtime().webhook_secrets
+    if not secrets:
+        raise Refusal("webhook_secret_missing", "This server has no webhook secret. Set GITHUB_WEBHOOK_SECRET.", 503)
+    expected = (f"sha256={hmac.new(secret, body, hashlib.sha256).hexdigest()}" for secret in secrets)
+    if not any(hmac.compare_digest(each.encode(), signature.encode()) for each in expected):
+        message = "The signature does not match. Give the App and GITHUB_WEBHOOK_SECRET the same secret."
+        raise Refusal("invalid_signature", message, 401)
+
+
+def _parse(name: str, body: bytes) -> Event:
+    is_form = request.mimetype == "application/x-www-form-urlencoded"
+    payload = parse_qs(body.decode(errors="replace")).get("payload", [""])[0] if is_form else body
+    try:
+        return EVENTS.get(name, Event).model_validate_json(payload)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "the body"
+        raise invalid_request(f"This is not the JSON of a GitHub event. In {place}: {fault['msg']}.") from None

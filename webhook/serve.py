@@ -1,0 +1,38 @@
+"""`outerlayer serve`."""
+
+import signal
+import threading
+
+import click
+
+
+@click.command()
+@click.option("--host", help="The address to listen on.  [default: HOST, or 127.0.0.1]")
+@click.option("--port", type=click.IntRange(0, 65535), help="The port to listen on.  [default: PORT, or 3000]")
+def serve(host: str | None, port: int | None) -> None:
+    """Run the server and its worker in one process."""
+    # `outerlayer --help` loads this module, and must not pay for these.
+    from outerlayer import logs
+    from outerlayer.runtime import Runtime
+    from outerlayer.settings import Settings
+    from tasks.worker import embedded_worker
+    from webhook.app import create_app
+    from webhook.server import listen, serving
+
+    settings = Settings.from_environment()
+    logs.configure(settings.outerlayer_log_level)
+    host = host or settings.host
+    listener = listen(host, settings.port if port is None else port)
+    settings = settings.model_copy(update={"host": host, "port": listener.getsockname()[1]})
+    runtime = Runtime(settings, migrate=True)
+
+    stopping = threading.Event()
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: stopping.set())
+    with embedded_worker(runtime), serving(create_app(runtime), listener):
+        click.echo(f"OuterLayer is listening on {host}:{settings.port}, as {settings.public_url}")
+        if runtime.credentials is None or not runtime.webhook_secrets:
+            click.echo(
+                "It has no GitHub App yet. Set GITHUB_APP_ID, GITHUB_PRIVATE_KEY_PATH and GITHUB_WEBHOOK_SECRET."
+            )
+        stopping.wait()

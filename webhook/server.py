@@ -1,0 +1,40 @@
+"""The application on waitress, in this process."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from flask import Flask
+from waitress import wasyncore
+from waitress.server import create_server
+
+from outerlayer.refusal import misconfigured
+
+# Above every limit of the application's, so that those are the ones that answer, in JSON.
+_MAX_BODY_BYTES = 64 * 1024 * 1024
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise misconfigured(f"Cannot listen on {host}:{port}: {error.strerror}. Set another HOST or PORT.") from None
+
+
+@contextmanager
+def serving(app: Flask, listener: socket.socket) -> Iterator[None]:
+    channels: dict[int, Any] = {}
+    server: Any = create_server(
+        app, map=channels, sockets=[listener], threads=8, max_request_body_size=_MAX_BODY_BYTES, asyncore_use_poll=True
+    )
+    thread = threading.Thread(target=server.run, name="http", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.accepting = False
+        server.task_dispatcher.shutdown(cancel_pending=False, timeout=10)
+        server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
+        thread.join(5)
