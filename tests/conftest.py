@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support.services import MissingProgram, Postgres, Redis
 from tests.support.world import World
 
 KEPT_VARIABLES = ("PATH", "PYTHONPATH", "CI", "LANG", "TMPDIR")
@@ -29,3 +30,32 @@ def make_world(tmp_path, monkeypatch):
 @pytest.fixture
 def world(make_world):
     return make_world()
+
+
+def service(kind):
+    try:
+        return kind()
+    except MissingProgram as missing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """Shared: take a `new_database()`, and start the server again if you stop it."""
+    with service(Postgres) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis():
+    """Shared: `flush()` it before use."""
+    with service(Redis) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'outerlayer.db'}"
+    return request.getfixturevalue("postgres").new_database()

@@ -1,0 +1,309 @@
+"""Real servers and the product's real processes, on loopback. Each is a context manager, and none needs pytest."""
+
+import json
+import os
+import pwd
+import secrets
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psycopg
+import redis
+
+ROOT = Path(__file__).parents[2]
+PATIENCE = 90
+
+
+class MissingProgram(Exception):
+    pass
+
+
+def until(condition, what, seconds=PATIENCE):
+    """The first true value of `condition()`. `what` is a phrase, or a function that makes one on failure."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s for {what() if callable(what) else what}")
+        time.sleep(0.03)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def clean_environment(home):
+    """Finds this interpreter's scripts and this checkout's code, and none of this machine's settings."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return {"PATH": path, "PYTHONPATH": str(ROOT), "HOME": str(home), "PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
+
+
+class Process:
+    """A program in a process group of its own. Its log outlasts restarts."""
+
+    def __init__(self, name, command, folder, environment, **options):
+        self.name = name
+        self.log_path = folder / f"{name}.log"
+        self._command = command
+        self._options = {"cwd": folder, "env": environment, "start_new_session": True, **options}
+        self._child = None
+
+    @property
+    def pid(self):
+        return self._child.pid
+
+    @property
+    def running(self):
+        return self._child is not None and self._child.poll() is None
+
+    @property
+    def log(self):
+        return self.log_path.read_text(errors="replace") if self._child else ""
+
+    def start(self):
+        assert not self.running, f"{self.name} is running already"
+        with self.log_path.open("ab") as log:
+            self._child = subprocess.Popen(
+                self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self._options
+            )
+        return self
+
+    def await_ready(self, ready):
+        until(lambda: not self.running or ready(), lambda: f"{self.name} to start:\n{self.log}")
+        if not self.running:
+            raise RuntimeError(f"{self.name} exited with {self.wait()}:\n{self.log}")
+
+    def send_signal(self, number, *, group=False):
+        """With `group`, its children get the signal too."""
+        if self.running:
+            with suppress(ProcessLookupError):
+                (os.killpg if group else os.kill)(self.pid, number)
+
+    def wait(self):
+        return self._child.wait(PATIENCE) if self._child else None
+
+    def stop(self, number=signal.SIGTERM):
+        """Returns the exit status. A program that does not stop is killed, and that is an error."""
+        self.send_signal(number)
+        try:
+            return self.wait()
+        finally:
+            self.kill()
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL, group=True)
+        self.wait()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+
+class _Service:
+    """Keeps its port and folder from `stop` to `start`. Leaving the `with` block deletes them."""
+
+    stop_signal = signal.SIGTERM
+
+    def __init__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix=f"outerlayer-{type(self).__name__.lower()}-"))
+        self.port = free_port()
+        self.password = secrets.token_hex(16)
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *exception):
+        try:
+            self.stop()
+        finally:
+            shutil.rmtree(self.folder)
+
+    def start(self):
+        self.process.start().await_ready(self._answers)
+
+    def stop(self):
+        self.process.stop(self.stop_signal)
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+
+class Postgres(_Service):
+    stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
+
+    def __init__(self):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+        initdb = shutil.which("initdb", path=os.pathsep.join([os.environ["PATH"], *map(str, debian)]))
+        if initdb is None:
+            raise MissingProgram("PostgreSQL's initdb is not on PATH or in /usr/lib/postgresql")
+        super().__init__()
+        self.url = self._url("postgres")
+        (self.folder / "password").write_text(self.password)
+        account = {}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+            nobody = pwd.getpwnam("nobody")
+            account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            for path in (self.folder, self.folder / "password"):
+                os.chown(path, nobody.pw_uid, nobody.pw_gid)
+
+        def program(name, arguments):
+            command = [Path(initdb).resolve().with_name(name), "-D", "data", *arguments.split()]
+            return Process(name, command, self.folder, {"PATH": os.defpath, "LC_ALL": "C"}, **account)
+
+        self._initdb = program("initdb", "-U outerlayer -A scram-sha-256 --pwfile password -E UTF8 --no-sync")
+        self.process = program("postgres", f"-h 127.0.0.1 -p {self.port} -N 300 -c unix_socket_directories=")
+
+    def start(self):
+        if not (self.folder / "data").exists() and self._initdb.start().wait():
+            raise RuntimeError(f"initdb failed:\n{self._initdb.log}")
+        super().start()
+
+    def new_database(self):
+        """The URL of an empty database."""
+        name = f"db_{secrets.token_hex(6)}"
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def _url(self, database):
+        return f"postgresql://outerlayer:{self.password}@127.0.0.1:{self.port}/{database}"
+
+    def _answers(self):
+        with suppress(psycopg.OperationalError), psycopg.connect(self.url, connect_timeout=2):
+            return True
+        return False
+
+
+class Redis(_Service):
+    """Saves nothing, so a restart loses every message."""
+
+    def __init__(self):
+        program = shutil.which("redis-server")
+        if program is None:
+            raise MissingProgram("redis-server is not on PATH")
+        super().__init__()
+        self.url = f"redis://:{self.password}@127.0.0.1:{self.port}/0"
+        arguments = f"--bind 127.0.0.1 --port {self.port} --requirepass {self.password} --save ''"
+        self.process = Process("redis", [program, *shlex.split(arguments)], self.folder, {"PATH": os.defpath})
+
+    def flush(self):
+        with redis.Redis.from_url(self.url) as client:
+            client.flushall()
+
+    def _answers(self):
+        with suppress(redis.ConnectionError), redis.Redis.from_url(self.url) as client:
+            return client.ping()
+        return False
+
+
+class Deployment:
+    """The product against the stand-in `hub`: `outerlayer serve`, or with `workers` the Procfile's processes.
+
+    Keywords are settings. The Procfile needs DATABASE_URL and REDIS_URL.
+    """
+
+    def __init__(self, hub, *, workers=None, **settings):
+        self.folder = Path(tempfile.mkdtemp(prefix="outerlayer-deployment-"))
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        hub.app.webhook_url = f"{self.url}/webhooks/github"
+        self.environment = {
+            **clean_environment(self.folder),
+            **hub.environment(),
+            "HOST": "127.0.0.1",
+            "PORT": str(port),
+            "OUTERLAYER_DATA_DIR": str(self.folder / "data"),
+            "OUTERLAYER_PUBLIC_URL": self.url,
+            "OUTERLAYER_SECRET_KEY": secrets.token_hex(32),
+            **{name: str(value) for name, value in settings.items()},
+        }
+        self.http = httpx.Client(base_url=self.url, timeout=30, trust_env=False)
+
+        if workers is None:
+            self.release, self.web, self.workers = None, self._process("serve", "outerlayer serve"), []
+        else:
+            lines = dict(line.split(": ", 1) for line in (ROOT / "Procfile").read_text().splitlines())
+            self.release = self._process("release", lines["release"])
+            self.web = self._process("web", lines["web"])
+            self.workers = [self._process(f"worker-{each + 1}", lines["worker"]) for each in range(workers)]
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *exception):
+        for process in filter(None, [self.release, *self.processes]):
+            process.kill()
+        self.http.close()
+        shutil.rmtree(self.folder)
+
+    @property
+    def processes(self):
+        return [self.web, *self.workers]
+
+    @property
+    def logs(self):
+        return "\n".join(f"--- {each.name}\n{each.log}" for each in filter(None, [self.release, *self.processes]))
+
+    def start(self):
+        if self.release and self.release.start().wait():
+            raise RuntimeError(f"the release failed:\n{self.release.log}")
+        for process in self.processes:
+            process.start()
+        self.web.await_ready(self.ready)
+
+    def stop(self):
+        """Sends SIGTERM to every process at once, as a host does, and returns their exit statuses by name."""
+        for process in self.processes:
+            process.send_signal(signal.SIGTERM)
+        return {process.name: process.wait() for process in self.processes}
+
+    def ready(self):
+        with suppress(httpx.TransportError):
+            return self.http.get("/readyz").is_success
+        return False
+
+    def run(self, command, key=None, **environment):
+        """The JSON that `outerlayer COMMAND --json` prints; it must succeed."""
+        client = {"OUTERLAYER_URL": self.url, "OUTERLAYER_API_KEY": key} if key else {}
+        done = subprocess.run(
+            [sys.executable, "-m", "outerlayer", *shlex.split(command), "--json"],
+            cwd=self.folder,
+            env=self.environment | client | {name: str(value) for name, value in environment.items()},
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+        if done.returncode:
+            raise RuntimeError(f"`outerlayer {command}` failed: {done.stdout}{done.stderr}\n{self.logs}")
+        return json.loads(done.stdout)
+
+    def api(self, method, path, key, *, headers=None, **options):
+        headers = {"Authorization": f"Bearer {key}"} | (headers or {})
+        return self.http.request(method, f"/api/v1{path}", headers=headers, **options)
+
+    def until(self, condition, what):
+        return until(condition, lambda: f"{what}:\n{self.logs}")
+
+    def _process(self, name, line):
+        return Process(name, ["sh", "-c", f"exec {line}"], self.folder, self.environment)
