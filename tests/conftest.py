@@ -1,8 +1,11 @@
 import os
+import shutil
 from contextlib import ExitStack
 
 import pytest
 
+from outerlayer.runtime import Runtime
+from outerlayer.settings import Settings
 from tests.support.services import MissingProgram, Postgres, Redis
 from tests.support.world import World
 
@@ -20,9 +23,18 @@ def clean_environment(tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
 
 
+@pytest.fixture(scope="session")
+def migrated_folder(tmp_path_factory):
+    """Copying a data folder is quicker than migrating one for each test."""
+    folder = tmp_path_factory.mktemp("migrated")
+    Runtime(Settings.from_environment({"OUTERLAYER_DATA_DIR": str(folder)})).database.engine.dispose()
+    return folder
+
+
 @pytest.fixture
-def make_world(tmp_path, monkeypatch):
+def make_world(tmp_path, monkeypatch, migrated_folder):
     """Takes settings, as in `make_world(DATABASE_URL=...)`."""
+    shutil.copytree(migrated_folder, tmp_path / "data")
     with ExitStack() as stack:
         yield lambda **settings: World(tmp_path, monkeypatch, stack, **settings)
 

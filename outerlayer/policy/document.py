@@ -45,7 +45,7 @@ def parse(data: bytes) -> Document:
         return _Builder(yaml.parse(data, Loader=yaml.CSafeLoader)).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise DocumentError(line, f"This is not valid YAML: {error.problem}. {_syntax_hint(error)}") from None
+        raise DocumentError(line, f"This is not valid YAML: {error.problem}. {_syntax_hint(error, data)}") from None
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
         raise DocumentError(line, f"This file is not UTF-8 text: {error.reason}. Save it as UTF-8.") from None
@@ -64,7 +64,11 @@ def parse_json_or_yaml(data: bytes) -> Document:
             raise error from None
 
 
-def _syntax_hint(error: yaml.MarkedYAMLError) -> str:
+def _syntax_hint(error: yaml.MarkedYAMLError, data: bytes) -> str:
+    if data.lstrip().startswith(b"```"):
+        return "Remove the Markdown code fence around it."
+    if "\N{NO-BREAK SPACE}".encode() in data:
+        return "The file holds a no-break space, as text copied from a web page can. Type plain spaces instead."
     complaint = f"{error.context} {error.problem}"
     if "alias" in complaint:
         return _QUOTE_HINT

@@ -12,6 +12,7 @@ _COMES_ALIVE = re.compile(
     re.IGNORECASE,
 )
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 ZERO_WIDTH_SPACE = "\u200b"
 
 
@@ -51,7 +52,7 @@ def _escape(line: str) -> str:
 
 
 def _one_line(value: str, limit: int) -> str:
-    line = " ".join(_INVISIBLE.sub(" ", value).split())
+    line = " ".join(_INVISIBLE.sub(" ", _TERMINAL_COLOUR.sub("", value)).split())
     return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
 
 
