@@ -30,7 +30,7 @@ _TRIES_WHILE_GITHUB_LAGS = 6
 
 
 def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> bool:
-    """Returns False when there is nothing to evaluate."""
+    """Returns False when there is nothing to evaluate, or not yet."""
     with runtime.database.read() as session:
         repository = session.get(Repository, repository_id)
         if repository is None or repository.factory is None or not repository.reachable:
@@ -58,6 +58,14 @@ def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> 
     if joining or before is None or any(name == "paths" or getattr(before, name) != seen[name] for name in seen):
         with lease.transaction() as transaction:
             _store(transaction, lease, found, source, seen, joining)
+
+    # A policy push finds its pull requests by these columns, so one made before they were stored passed this one by.
+    found_by = ("state", "base_ref", "policy_digest")
+    newly_stored = before is None or any(getattr(before, name) != seen[name] for name in found_by)
+    if newly_stored and found.state == "open" and _read_policy(runtime, repository, control_plane, found) != source:
+        with lease.transaction() as transaction:
+            transaction.mark(Mark(lease.key))
+        return False
     return True
 
 

@@ -134,3 +134,23 @@ def test_an_outage_while_reading_the_policy_publishes_nothing(world, path):
     world.hub.clear_faults()
     world.advance(60)
     assert shown(pull) == ("failure", "2 checks need attention")
+
+
+@pytest.mark.parametrize("base", ["main", "release"])
+def test_a_policy_push_during_the_first_evaluation_is_not_missed(world, base):
+    repository = world.repository(files={POLICY: GATING, **ci_check("e2e", "when: { paths: ['db/**'] }")})
+    repository.commit("release", {"version": "1"})
+    repository.protect("release")
+    branch = world.ok(f"work status --item {world.item(repository)}")["branch"]
+
+    def push_once_the_policy_is_read(_method, path):
+        if path.endswith("/files"):
+            world.hub.fault_picker = None
+            repository.commit(base, ci_check("e2e"))
+            world.settle()
+
+    world.hub.fault_picker = push_once_the_policy_is_read
+    pull = repository.open_pull({"a": "1"}, head=branch, base=base)
+    world.settle()
+
+    assert [run.conclusion for run in repository.check_runs(pull.head_sha)] == ["failure"]
