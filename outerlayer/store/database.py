@@ -138,4 +138,13 @@ def _sqlite_engine(url: str) -> Engine:
 
 def _postgresql_engine(url: str) -> Engine:
     options = {"autocommit": True, "connect_timeout": 5, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
-    return create_engine(url, connect_args=options, hide_parameters=True, pool_size=16, max_overflow=4, pool_timeout=8)
+    # Without the ping, a connection that died in the pool would cost a delivery, which GitHub does not send again.
+    return create_engine(
+        url,
+        connect_args=options,
+        hide_parameters=True,
+        pool_size=16,
+        max_overflow=4,
+        pool_timeout=8,
+        pool_pre_ping=True,
+    )
