@@ -6,6 +6,8 @@ from tests.support.world import GATING, POLICY, shown
 def test_the_procfile_rides_out_the_loss_of_postgresql_and_of_redis(postgres, redis):
     redis.flush()
     settings = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, "WEB_CONCURRENCY": 1}
+    # A job that the outage cuts off keeps its lease until that runs out.
+    settings |= {"OUTERLAYER_LEASE_SECONDS": 7, "OUTERLAYER_GITHUB_TIMEOUT": 3}
     with StandIn() as hub, Deployment(hub, workers=1, **settings) as app:
         hub.echo = False
         repository = hub.install("acme").create_repository("app", files={POLICY: f"{GATING}pull_requests: all\n"})
