@@ -8,6 +8,7 @@ from outerlayer.refusal import Refusal
 from outerlayer.settings import Settings
 from outerlayer.store.database import Database
 from outerlayer.store.schema import prepare
+from outerlayer.vault import Vault
 
 
 class Runtime:
@@ -16,6 +17,10 @@ class Runtime:
         self.database = Database(settings.sqlalchemy_url)
         prepare(self.database, migrate=migrate)
         self.credentials = Credentials.from_settings(settings)
+
+    @cached_property
+    def vault(self) -> Vault:
+        return Vault(self.settings.secret_key())
 
     @cached_property
     def github(self) -> GitHubApp:
