@@ -1,33 +1,12 @@
 """Reading an item's issue, and keeping a copy of it."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal
-
 from outerlayer import clock
 from outerlayer.github.errors import NotFound, Refused
 from outerlayer.runtime import Runtime
 from outerlayer.store.tables import IssueCopy, Item, Repository
+from outerlayer.trackers.issue import FoundIssue as FoundIssue
+from outerlayer.trackers.issue import IssueUnreadable as IssueUnreadable
 from outerlayer.work.catalog import client_for
-
-
-@dataclass(frozen=True)
-class FoundIssue:
-    title: str
-    url: str
-    state: str
-    open: bool
-    body: str
-    author: str | None
-    type: str | None
-    labels: list[str]
-    opened_at: datetime
-
-
-class IssueUnreadable(Exception):
-    def __init__(self, status: Literal["unreadable", "not_found"], reason: str) -> None:
-        super().__init__(reason)
-        self.status = status
 
 
 def github_issue_key(repository_id: int, number: int) -> str:

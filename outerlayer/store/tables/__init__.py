@@ -5,9 +5,10 @@ from outerlayer.store.tables.factories import AuditEntry, Factory, Installation,
 from outerlayer.store.tables.items import Addition, BuildRequest, Claim, IssueCopy, Item, Link
 from outerlayer.store.tables.pulls import Evaluation, PolicySnapshot, PublishedCheck, PullRequest
 from outerlayer.store.tables.queue import Delivery, Job
+from outerlayer.store.tables.trackers import TrackerConnection
 
 __all__ = [
     "Addition", "Artifact", "AuditEntry", "BuildRequest", "Claim", "CriteriaList", "Delivery", "Evaluation", "Factory",
     "Installation", "IssueCopy", "Item", "ItemSession", "Job", "Key", "Link", "Member", "PolicySnapshot",
-    "PublishedCheck", "PullRequest", "Repository", "Result", "ThreadComment",
+    "PublishedCheck", "PullRequest", "Repository", "Result", "ThreadComment", "TrackerConnection",
 ]  # fmt: skip

@@ -103,6 +103,18 @@ def upgrade() -> None:
     op.create_index("ix_repositories_folded_name", "repositories", ["folded_name"])
     op.create_index("ix_repositories_installation_id", "repositories", ["installation_id"])
     op.create_table(
+        "tracker_connections",
+        sa.Column("factory_id", sa.Text(), nullable=False),
+        sa.Column("tracker", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("email", sa.Text()),
+        sa.Column("sealed_token", sa.Text(), nullable=False),
+        sa.Column("projects", sa.JSON(), nullable=False),
+        sa.Column("connected_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["factory_id"], ["factories.id"], name="fk_tracker_connections_factory_id"),
+        sa.PrimaryKeyConstraint("factory_id", "tracker", name="pk_tracker_connections"),
+    )
+    op.create_table(
         "items",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("factory_id", sa.Text(), nullable=False),

@@ -1,0 +1,1 @@
+"""Reading issues from Linear and Jira Cloud."""

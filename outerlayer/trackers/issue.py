@@ -1,0 +1,30 @@
+"""An issue as its tracker gives it, and the ways in which reading one fails."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class FoundIssue:
+    title: str
+    url: str
+    state: str
+    open: bool
+    body: str
+    author: str | None
+    type: str | None
+    labels: list[str]
+    opened_at: datetime
+
+
+class IssueUnreadable(Exception):
+    """A definite no."""
+
+    def __init__(self, status: Literal["unreadable", "not_found"], reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+class TrackerUnavailable(Exception):
+    """No usable answer, which says nothing about the issue."""
