@@ -1,29 +1,52 @@
 """Copy an item's issue again."""
 
+import logging
+from datetime import datetime, timedelta
+
+from outerlayer import clock
 from outerlayer.runtime import Runtime
 from outerlayer.store.leases import Lease
 from outerlayer.store.tables import Item
-from outerlayer.work.issues import IssueUnreadable, read_github_issue, save_issue
+from outerlayer.trackers.issue import FoundIssue, IssueUnreadable, TrackerRateLimited, TrackerUnavailable
+from outerlayer.work.issues import read_github_issue, save_issue
 from outerlayer.work.items import lock_item
 from outerlayer.work.standing import touch
+from outerlayer.work.trackers import read_tracker_issue, unavailable
+
+log = logging.getLogger(__name__)
+
+# Linear and Jira send this server no webhooks.
+POLL_INTERVAL = timedelta(minutes=5)
 
 
-def run(runtime: Runtime, lease: Lease, parts: list[str]) -> None:
+def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
     with runtime.database.read() as session:
         item = session.get_one(Item, parts[0])
         repository = item.repository
-    if repository is None or not repository.reachable:
-        return
+    answer: FoundIssue | IssueUnreadable
     try:
-        found = read_github_issue(runtime, repository, int(item.issue_key.partition("#")[2]))
+        if item.tracker != "github":
+            answer = read_tracker_issue(runtime, item)
+        elif repository and repository.reachable:
+            answer = read_github_issue(runtime, repository, int(item.issue_key.partition("#")[2]))
+        else:
+            return None
     except IssueUnreadable as error:
-        with lease.transaction() as transaction:
-            item = lock_item(transaction, item.id)
-            if item.issue and item.issue.sync_status != error.status:
-                item.issue.sync_status = error.status
-                touch(item)
-        return
+        answer = error
+    except TrackerRateLimited as error:
+        # A failed job's first retries come within seconds, and would use up the limit again.
+        log.warning("%s", error)
+        return clock.now() + POLL_INTERVAL
+    except TrackerUnavailable as error:
+        raise unavailable(error) from None
+
     with lease.transaction() as transaction:
         item = lock_item(transaction, item.id)
-        if save_issue(item, found):
+        if isinstance(answer, FoundIssue):
+            if save_issue(item, answer):
+                touch(item)
+        elif item.issue and item.issue.sync_status != answer.status:
+            log.warning("item %s keeps the last copy of its issue: %s", item.number, answer)
+            item.issue.sync_status = answer.status
             touch(item)
+        return clock.now() + POLL_INTERVAL if item.tracker != "github" and item.listed else None

@@ -56,7 +56,8 @@ def to_markdown(node: Node) -> str:
 def _blocks(nodes: tuple[Node, ...]) -> str:
     blocks: list[str] = []
     for inline, run in groupby(nodes, lambda node: node.type in _INLINE):
-        blocks.extend([_inline(tuple(run))] if inline else map(to_markdown, run))
+        group = tuple(run)
+        blocks.extend([_inline(group)] if inline else map(to_markdown, group))
     return "\n\n".join(filter(None, blocks))
 
 

@@ -8,7 +8,7 @@ import requests
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from outerlayer.trackers.issue import FoundIssue, IssueUnreadable, TrackerUnavailable
+from outerlayer.trackers.issue import FoundIssue, IssueUnreadable, TrackerRateLimited, TrackerUnavailable
 
 TIMEOUT_SECONDS = 8
 
@@ -56,7 +56,9 @@ class TrackerClient(ABC):
             )
         except requests.RequestException as error:
             raise TrackerUnavailable(f"{self.name} did not answer ({type(error).__name__})") from None
-        if response.status_code == 429 or response.status_code >= 500:
+        if response.status_code == 429:
+            raise TrackerRateLimited(self.name)
+        if response.status_code >= 500:
             raise self._unusable(response)
         return response
 

@@ -28,3 +28,8 @@ class IssueUnreadable(Exception):
 
 class TrackerUnavailable(Exception):
     """No usable answer, which says nothing about the issue."""
+
+
+class TrackerRateLimited(TrackerUnavailable):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name}'s rate limit is used up")

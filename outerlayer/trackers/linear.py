@@ -6,7 +6,7 @@ from pydantic import AwareDatetime
 from requests import PreparedRequest
 
 from outerlayer.trackers.client import Named, S, Shape, TrackerClient
-from outerlayer.trackers.issue import FoundIssue, TrackerUnavailable
+from outerlayer.trackers.issue import FoundIssue, TrackerRateLimited
 
 DEFAULT_URL = "https://api.linear.app"
 
@@ -107,7 +107,7 @@ class Linear(TrackerClient):
             raise self._refused()
         answer = self._parse(shape, response)
         if any(error.is_a("RATELIMITED") for error in answer.errors):
-            raise TrackerUnavailable("Linear's rate limit is used up")
+            raise TrackerRateLimited(self.name)
         if any(error.is_a("AUTHENTICATION_ERROR", "FORBIDDEN") for error in answer.errors):
             raise self._refused()
         # Linear gives this error no code of its own.

@@ -89,6 +89,9 @@ def _group(item: Item, claim: Claim | None, attempts: list[Claim], wanted: bool,
 def copy_standing(item: Item) -> Standing:
     """Copies the standing to the columns that lists filter on."""
     standing = standing_of(item, clock.now())
+    if item.tracker != "github" and standing.listed and not item.listed:
+        # A tracker's issue is polled only while its item is listed.
+        Transaction.of(item).mark(Mark(JobKind.ISSUE.key(item.id)))
     item.listed, item.stage, item.section = standing.listed, standing.stage, standing.section
     item.claimed, item.claimable = standing.claim is not None, standing.claim_kind is not None
     item.startable, item.needs_amend, item.stale_at = standing.startable, standing.needs_amend, standing.stale_at

@@ -41,7 +41,11 @@ def find_tracker_issue(
     except IssueUnreadable as error:
         raise Refusal(f"issue_{error.status}", str(error), 404 if error.status == "not_found" else 409) from None
     except TrackerUnavailable as error:
-        raise Refusal("tracker_unavailable", f"{error}. Try again shortly.", 502) from None
+        raise unavailable(error) from None
+
+
+def unavailable(error: TrackerUnavailable) -> Refusal:
+    return Refusal("tracker_unavailable", f"{error}. Try again shortly.", 502)
 
 
 def read_tracker_issue(runtime: Runtime, item: Item) -> FoundIssue:

@@ -2,7 +2,7 @@
 
 import click
 
-from outerlayer.cli.admin import factory, key, repo
+from outerlayer.cli.admin import factory, key, repo, tracker
 from outerlayer.cli.admin.server import open_runtime
 from outerlayer.cli.output import say
 from outerlayer.store.schema import REVISIONS
@@ -10,7 +10,7 @@ from outerlayer.store.schema import REVISIONS
 
 @click.group()
 def admin() -> None:
-    """Manage factories, repositories and keys.
+    """Manage factories, repositories, keys and trackers.
 
     These commands work on the server's database directly, so run them with the server's settings.
     """
@@ -23,5 +23,5 @@ def migrate() -> None:
         say(f"✓ the database is at revision {REVISIONS[-1]}")
 
 
-for command in (factory.factory, repo.repo, key.key):
+for command in (factory.factory, repo.repo, key.key, tracker.tracker):
     admin.add_command(command)

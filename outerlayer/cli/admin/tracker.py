@@ -1,0 +1,86 @@
+"""`outerlayer admin tracker`."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from outerlayer.cli.admin.server import open_runtime, open_transaction
+from outerlayer.cli.output import json_option, show, table
+from outerlayer.store.tables import TrackerConnection
+from outerlayer.store.tables.items import Tracker
+from outerlayer.work import trackers
+from outerlayer.work.audit import OPERATOR
+from outerlayer.work.factories import factory_named
+
+_name_argument = click.argument("name", type=click.Choice(["linear", "jira"]))
+_factory_option = click.option("--factory", "factory_name", metavar="NAME", required=True)
+
+
+@click.group()
+def tracker() -> None:
+    """Take issues from Linear or Jira Cloud."""
+
+
+@tracker.command()
+@_name_argument
+@_factory_option
+@click.option(
+    "--team", "--project", "projects", metavar="KEY", multiple=True, required=True, help="ENG for ENG-123. Repeatable."
+)
+@click.option("--url", metavar="URL", help="The Jira site. Linear needs none.")
+@click.option("--email", metavar="EMAIL", help="The Jira account that the token belongs to.")
+@json_option
+def connect(
+    name: Tracker, factory_name: str, projects: tuple[str, ...], url: str | None, email: str | None, as_json: bool
+) -> None:
+    """Try a token and store it, in place of any earlier connection to that tracker.
+
+    The token comes from OUTERLAYER_TRACKER_TOKEN, or else from standard input or a hidden prompt.
+    """
+    if name == "jira" and not (url and email):
+        raise click.UsageError("Jira needs --url and --email.")
+    if name == "linear" and email:
+        raise click.UsageError("--email goes with jira.")
+    with open_runtime() as runtime:
+        with runtime.database.read() as session:
+            factory_id = factory_named(session, factory_name).id
+        made = trackers.connect_tracker(
+            runtime, factory_id, name, projects=projects, token=_read_token(), url=url, email=email, by=OPERATOR
+        )
+    show(as_json, _describe(made), f"✓ connected {factory_name} to {name.title()} for {', '.join(made.projects)}")
+
+
+@tracker.command("list")
+@_factory_option
+@json_option
+def list_trackers(factory_name: str, as_json: bool) -> None:
+    """List a factory's trackers."""
+    with open_transaction() as transaction:
+        found = trackers.list_trackers(transaction, factory_named(transaction, factory_name).id)
+    rows = [(each.tracker, ", ".join(each.projects), each.url, each.email or "-") for each in found]
+    show(as_json, list(map(_describe, found)), *table([("TRACKER", "KEYS", "URL", "EMAIL"), *rows]))
+
+
+@tracker.command()
+@_name_argument
+@_factory_option
+@json_option
+def disconnect(name: Tracker, factory_name: str, as_json: bool) -> None:
+    """Delete a tracker's token. Its items stay, and their issues become unreadable."""
+    with open_transaction() as transaction:
+        trackers.disconnect_tracker(transaction, factory_named(transaction, factory_name).id, name, by=OPERATOR)
+    show(as_json, {"tracker": name}, f"✓ disconnected {factory_name} from {name.title()}")
+
+
+def _read_token() -> str:
+    if token := os.environ.get("OUTERLAYER_TRACKER_TOKEN"):
+        return token
+    if sys.stdin.isatty():
+        return str(click.prompt("API token", hide_input=True, err=True))
+    return sys.stdin.buffer.read().decode(errors="replace")
+
+
+def _describe(found: TrackerConnection) -> dict[str, Any]:
+    return {"tracker": found.tracker, "keys": found.projects, "url": found.url, "email": found.email}
