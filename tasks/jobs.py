@@ -3,7 +3,7 @@
 from outerlayer.runtime import Runtime
 from outerlayer.store.leases import Lease
 from outerlayer.store.marks import JobKind
-from tasks import commit, installation, issue, item, policy, pull, repository
+from tasks import commit, installation, issue, item, opening, policy, pull, repository, tokens
 from tasks.execute import Handler, execute
 
 HANDLERS: dict[JobKind, Handler] = {
@@ -11,6 +11,8 @@ HANDLERS: dict[JobKind, Handler] = {
     JobKind.COMMIT: commit.run,
     JobKind.ISSUE: issue.run,
     JobKind.ITEM: item.run,
+    JobKind.OPENING: opening.run,
+    JobKind.TOKENS: tokens.run,
     JobKind.POLICY: policy.run,
     JobKind.REPOSITORY: repository.run,
     JobKind.INSTALLATION: installation.run,

@@ -1,13 +1,17 @@
 """The options that every command over the API takes, turned into a client."""
 
 import functools
+import io
 import os
+import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from outerlayer.api_client import ApiClient
+from outerlayer.cli.connection import saved_connection
 from outerlayer.cli.output import json_option
 from outerlayer.refusal import Refusal
 
@@ -25,12 +29,20 @@ def detect_session() -> str | None:
 
 
 def connect_client(url: str | None = None, app_id: str | None = None, session_id: str | None = None) -> ApiClient:
-    url = url or os.environ.get("OUTERLAYER_URL")
-    key = os.environ.get("OUTERLAYER_API_KEY")
+    """Flags beat the environment, which beats what `connect` saved."""
+    url, key = url or os.environ.get("OUTERLAYER_URL"), os.environ.get("OUTERLAYER_API_KEY")
+    if not (url and key) and (saved := saved_connection()):
+        url = url or saved.url
+        # The saved key goes to no server but its own.
+        key = key or (saved.key if url.rstrip("/") == saved.url else None)
     if not url or not key:
         missing = "OUTERLAYER_API_KEY to your key" if url else "OUTERLAYER_URL to the server's address"
-        raise Refusal("not_connected", f"Set {missing}.")
+        raise Refusal("not_connected", f"Run `outerlayer connect` in this checkout, or set {missing}.")
     return ApiClient(url, key, app_id or os.environ.get("OUTERLAYER_APP_ID"), session_id or detect_session())
+
+
+def ask_for_member_key() -> str | None:
+    return click.prompt("Your member key", hide_input=True, err=True) if sys.stdin.isatty() else None
 
 
 def api_command(command: Callable[..., None]) -> Callable[..., None]:
@@ -41,6 +53,16 @@ def api_command(command: Callable[..., None]) -> Callable[..., None]:
     @json_option
     @functools.wraps(command)
     def run(url: str | None, app_id: str | None, session_id: str | None = None, **options: Any) -> None:
-        command(connect_client(url, app_id, session_id), **options)
+        api = connect_client(url, app_id, session_id)
+        try:
+            command(api, **options)
+        except Refusal as refusal:
+            on_saved_key = not api.session_id and not os.environ.get("OUTERLAYER_API_KEY")
+            member_key = ask_for_member_key() if refusal.code.endswith("_needs_person") and on_saved_key else None
+            if member_key is None:
+                raise
+            for file in (value for value in options.values() if isinstance(value, io.IOBase) and value.seekable()):
+                file.seek(0)
+            command(replace(api, key=member_key), **options)
 
     return run

@@ -1,6 +1,8 @@
 """`outerlayer emit`."""
 
+import mimetypes
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import IO, Any
 
 import click
@@ -16,10 +18,12 @@ from outerlayer.policy.records import (
     read_check_items,
     read_criteria,
 )
+from outerlayer.policy.vocabulary import MAX_ARTIFACT_BYTES
 from outerlayer.refusal import Refusal
 
 # Not a valid emit name, so it takes none from the user.
 ANY_NAME = "NAME"
+_MORE_MEDIA_TYPES = {".log": "text/plain", ".md": "text/markdown", ".webp": "image/webp", ".mkv": "video/matroska"}
 
 
 class Emit(click.Group):
@@ -69,6 +73,33 @@ def criteria(api: ApiClient, file: IO[bytes], item: int, drafted: bool, as_json:
     recorded = api.call("PUT", f"/work/{item}/criteria", {"items": _read_list(read_criteria, file), "drafted": drafted})
     count = len(recorded["items"])
     show(as_json, recorded, f"✓ recorded {count} {'criterion' if count == 1 else 'criteria'} · item #{item}")
+
+
+@emit.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@item_option
+@click.option("--for", "criterion", metavar="CRITERION", help="The criterion that it proves.")
+@click.option("--caption", help="What it shows.")
+@session_option
+@api_command
+def artifact(api: ApiClient, file: Path, item: int, criterion: str | None, caption: str | None, as_json: bool) -> None:
+    """Upload a file of up to 25 MB as proof, and print its id and link.
+
+    An image is a screenshot; HTML, Markdown or PDF a report; .log or .txt a log.
+    """
+    with file.open("rb") as opened:
+        content = opened.read(MAX_ARTIFACT_BYTES + 1)
+    if len(content) > MAX_ARTIFACT_BYTES:
+        raise Refusal("too_large", f"{file} is over the limit of {MAX_ARTIFACT_BYTES >> 20} MB. Make it smaller.")
+    query = {"filename": file.name, "mediaType": _media_type(file), "criterion": criterion, "caption": caption}
+    stored = api.call("POST", f"/work/{item}/artifacts", query=query, upload=content)
+    show(as_json, stored, f"✓ recorded {stored['kind']} {stored['id']} · item #{item}", f"  {stored['link']}")
+
+
+def _media_type(file: Path) -> str:
+    # Python's own table and not this machine's, so that a file is of the same kind everywhere.
+    table = mimetypes.MimeTypes().types_map[True] | _MORE_MEDIA_TYPES
+    return table.get(file.suffix.lower(), "application/octet-stream").lower()
 
 
 def _read_list(read: Callable[[bytes, str], Sequence[Criterion | CheckItem]], file: IO[bytes]) -> list[dict[str, Any]]:

@@ -12,6 +12,7 @@ from outerlayer.refusal import Refusal
 
 COMMANDS = {
     "admin": "Manage factories, repositories and keys on the server's database.",
+    "connect": "Connect this checkout to a factory.",
     "emit": "Record a result, criteria or an artifact on a work item.",
     "init": "Write a starter policy into this checkout.",
     "policy": "Check policy files without a server.",

@@ -57,6 +57,9 @@ class GitHubApp(Client):
                 raise InstallationUnusable("a request for a token", error.status, error.reason) from None
             raise
 
+    def revoke(self, token: str) -> None:
+        self.connection.send("DELETE", "/installation/token", token)
+
     def token(self, installation_id: int, *, rejected: str | None = None) -> str:
         with self._minting[installation_id]:
             held = self._tokens.get(installation_id)

@@ -76,6 +76,11 @@ class Branch(Reply):
     sha: Annotated[str, Field(validation_alias=AliasPath("commit", "sha"))]
 
 
+class Comparison(Reply):
+    ahead_by: int
+    merge_base: Annotated[str, Field(validation_alias=AliasPath("merge_base_commit", "sha"))]
+
+
 class TreeEntry(Reply):
     path: str
     mode: str

@@ -34,6 +34,17 @@ class RepositoryClient:
     def tree(self, sha: str) -> list[models.TreeEntry]:
         return self.client.get(models.Tree, f"{self.path}/git/trees/{sha}").tree
 
+    def folder_sha(self, commit: str, path: str) -> str | None:
+        sha: str | None = commit
+        for name in path.split("/"):
+            entries = self.tree(sha) if sha else []
+            sha = next((entry.sha for entry in entries if entry.path == name and entry.is_folder), None)
+        return sha
+
+    def compare(self, base: str, head_sha: str) -> models.Comparison:
+        path = f"{self.path}/compare/{quote(base, safe='')}...{head_sha}?per_page=1"
+        return self.client.get(models.Comparison, path)
+
     def blob(self, sha: str) -> models.Blob:
         return self.client.get(models.Blob, f"{self.path}/git/blobs/{sha}")
 
@@ -45,6 +56,19 @@ class RepositoryClient:
 
     def open_pulls(self) -> Iterator[models.PullRequest]:
         return self.client.each(models.PullRequest, f"{self.path}/pulls", state="open")
+
+    def open_pull_from(self, branch: str) -> models.PullRequest | None:
+        head = f"{self.full_name.partition('/')[0]}:{branch}"
+        pulls = self.client.each(models.PullRequest, f"{self.path}/pulls", state="open", head=head)
+        return next((pull for pull in pulls if not pull.fork), None)
+
+    def create_pull(self, branch: str, base: str, title: str, body: str) -> models.PullRequest:
+        fields = {"head": branch, "base": base, "title": title, "body": body}
+        return self.client.write(models.PullRequest, "POST", f"{self.path}/pulls", fields)
+
+    def edit_pull(self, number: int, title: str, body: str) -> models.PullRequest:
+        fields = {"title": title, "body": body}
+        return self.client.write(models.PullRequest, "PATCH", f"{self.path}/pulls/{number}", fields)
 
     def changed_files(self, number: int) -> Iterator[models.ChangedFile]:
         return self.client.each(models.ChangedFile, f"{self.path}/pulls/{number}/files")

@@ -9,6 +9,7 @@ POLICY_PATH = f"{FOLDER}/policy.yaml"
 VALIDATORS_PATH = f"{FOLDER}/validators"
 MAX_FILE_BYTES = 256 * 1024
 MAX_VALIDATORS = 20
+MAX_ARTIFACT_BYTES = 25 * 1024 * 1024
 
 Level: TypeAlias = Literal["warn", "info", "off"]
 ArtifactKind: TypeAlias = Literal["screenshot", "video", "report", "log", "file"]

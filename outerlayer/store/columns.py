@@ -56,6 +56,7 @@ class Table(DeclarativeBase):
         float: Double,
         str: AnyText,
         datetime: Moment,
+        list[int]: Json,
         list[str]: Json,
         dict[str, Any]: Json,
         list[dict[str, Any]]: Json,

@@ -10,6 +10,8 @@ class JobKind(StrEnum):
     COMMIT = "commit"
     ISSUE = "issue"
     ITEM = "item"
+    OPENING = "opening"
+    TOKENS = "tokens"
     POLICY = "policy"
     REPOSITORY = "repository"
     INSTALLATION = "installation"

@@ -3,7 +3,9 @@
 from datetime import datetime, timedelta
 
 from outerlayer import clock
+from outerlayer.refusal import Refusal
 from outerlayer.store.database import Transaction
+from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Claim, Item
 from outerlayer.store.tables.items import ClaimKind, Outcome
 from outerlayer.work.callers import Caller
@@ -40,6 +42,8 @@ def extend_claim(claim: Claim, length: timedelta) -> Claim:
 def end_claim(claim: Claim, at: datetime, outcome: Outcome | None = None, reason: str | None = None) -> None:
     claim.released_at, claim.outcome, claim.reason = at, outcome, reason
     touch(claim.item)
+    if claim.by_runner:
+        Transaction.of(claim).mark(Mark(JobKind.TOKENS.key(claim.id)))
 
 
 def close_expired_claim(item: Item) -> None:
@@ -49,3 +53,27 @@ def close_expired_claim(item: Item) -> None:
             end_claim(claim, claim.expires_at, "lease_lost", "The runner stopped renewing its claim.")
         else:
             end_claim(claim, claim.expires_at)
+
+
+def claim_expired(status: int = 409) -> Refusal:
+    return Refusal("claim_expired", "The claim has ended, by release or by expiry. Claim the item again.", status)
+
+
+def held_claim(item: Item, caller: Caller) -> Claim:
+    """The live claim, which must be the calling runner's or build's."""
+    claim = item.live_claim(clock.now())
+    if claim is None or caller.claim_id not in (None, claim.id):
+        raise claim_expired()
+    if caller.claim_id is None and claim.holder != caller.actor:
+        raise Refusal("claim_not_held", f"Another key holds item {item.number}. Use the key that took the claim.")
+    return claim
+
+
+def require_holder(item: Item, caller: Caller) -> None:
+    """A runner records only on an item that it holds."""
+    if caller.kind == "runner":
+        if item.live_claim(clock.now()) is None:
+            raise Refusal(
+                "claim_not_held", f"A runner records only on an item that it holds. Claim {item.number}.", 403
+            )
+        held_claim(item, caller)

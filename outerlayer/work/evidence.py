@@ -39,7 +39,7 @@ def record_result(
         recorded_by=caller.actor,
         link=link,
         body=body,
-        commit=commit and commit.lower(),
+        commit=commit,
         items=None if items is None else [each.model_dump(exclude_none=True) for each in items],
     )
     Transaction.of(item).add(result)

@@ -5,8 +5,10 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from outerlayer import clock
 from outerlayer.refusal import Refusal
 from outerlayer.store.database import Transaction
+from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Item, ItemSession, Link, Repository
 from outerlayer.work.callers import Caller
 from outerlayer.work.items import require_live
@@ -58,3 +60,15 @@ def declare_pull(item: Item, caller: Caller, repository: Repository, number: int
     if created:
         touch(item)
     return created
+
+
+def withdraw_declaration(item: Item, repository: Repository, number: int) -> None:
+    link = find_link(item, repository.id, number)
+    if link is None or link.withdrawn_at or link.via != "declared":
+        message = (
+            f"Item {item.number} has no declaration of {repository.full_name}#{number}. See `outerlayer work status`."
+        )
+        raise Refusal("declaration_not_found", message, 404)
+    link.withdrawn_at = clock.now()
+    Transaction.of(item).mark(Mark(JobKind.PULL.key(repository.id, number)))
+    touch(item)

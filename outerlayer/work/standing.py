@@ -43,12 +43,20 @@ class Standing:
         return SECTIONS[self.group]
 
     @property
+    def claimed(self) -> bool:
+        return self.claim is not None
+
+    @property
+    def claimable(self) -> bool:
+        return self.claim_kind is not None
+
+    @property
     def startable(self) -> bool:
         return self.claim_kind == "implement"
 
 
 def standing_of(item: Item, now: datetime) -> Standing:
-    claim, request, in_review = item.live_claim(now), item.unused_request, bool(item.open_pulls)
+    claim, request, in_review = item.live_claim(now), item.unused_request, item.in_review
     attempts = [each for each in item.claims if each.by_runner]
     fail = unanswered_fail(item) if in_review and not claim else None
     amend_due = fail is not None and not any(
@@ -74,7 +82,7 @@ def _group(item: Item, claim: Claim | None, attempts: list[Claim], wanted: bool,
     if claim and now - claim.heard_at >= SILENCE:
         return "stuck", "Its worker has been silent for over ten minutes"
     idle = not claim and not wanted
-    if idle and item.open_pulls:
+    if idle and item.in_review:
         return "with you", "Ready for review"
     if any(thread.waits_on == "person" for thread in threads_of(item)):
         return "with you", "A thread waits on a person"
@@ -92,9 +100,8 @@ def copy_standing(item: Item) -> Standing:
     if item.tracker != "github" and standing.listed and not item.listed:
         # A tracker's issue is polled only while its item is listed.
         Transaction.of(item).mark(Mark(JobKind.ISSUE.key(item.id)))
-    item.listed, item.stage, item.section = standing.listed, standing.stage, standing.section
-    item.claimed, item.claimable = standing.claim is not None, standing.claim_kind is not None
-    item.startable, item.needs_amend, item.stale_at = standing.startable, standing.needs_amend, standing.stale_at
+    for name in ("listed", "stage", "section", "claimed", "claimable", "startable", "needs_amend", "stale_at"):
+        setattr(item, name, getattr(standing, name))
     return standing
 
 

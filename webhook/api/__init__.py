@@ -2,7 +2,9 @@
 
 from flask import Blueprint
 
-from webhook.api import evidence, items, pulls, sessions  # noqa: F401  (importing one adds its routes)
+# Importing one adds its routes.
+from webhook.api import account, artifacts, claims, evidence, items, pulls, sessions, threads  # noqa: F401
+from webhook.api.openapi import describe_api
 from webhook.api.routing import ROUTES, view_of
 
 
@@ -10,4 +12,5 @@ def api_blueprint() -> Blueprint:
     blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
     for route in ROUTES:
         blueprint.add_url_rule(route.rule, route.name, view_of(route), methods=[route.method])
+    blueprint.add_url_rule("/openapi.json", view_func=describe_api)
     return blueprint

@@ -8,11 +8,12 @@ from outerlayer.policy.records import CheckItems, Criteria
 from outerlayer.policy.vocabulary import Name
 from outerlayer.work import evidence
 from outerlayer.work.callers import Permission
-from outerlayer.work.items import find_item, primary_repository
+from outerlayer.work.claims import require_holder
+from outerlayer.work.items import primary_repository
 from outerlayer.work.policy_source import own_settings
 from outerlayer.work.status import check_view, criteria_view
 from outerlayer.work.views import CheckView, CriteriaView
-from webhook.api.routing import Call, Input, route
+from webhook.api.routing import Call, Input, Sha, route
 
 
 class ResultBody(Input):
@@ -20,7 +21,7 @@ class ResultBody(Input):
     result: Literal["pass", "fail"]
     link: Annotated[str, Field(pattern=r"^https?://[^\s/?#]+\S*$", max_length=2000)] | None = None
     body: Annotated[str, Field(max_length=10_000)] | None = None
-    commit: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{7,64}$")] | None = None
+    commit: Sha | None = None
     items: CheckItems | None = None
 
 
@@ -29,10 +30,11 @@ class CriteriaBody(Input):
     drafted: bool = False
 
 
-@route("POST", "/work/{number}/results", Permission.EMIT)
+@route("POST", "/work/{number}/results", Permission.EMIT, Permission.CLAIM)
 def record_result(call: Call, number: int, body: ResultBody) -> CheckView:
     """Record a check's result."""
     with call.changing(number) as item:
+        require_holder(item, call.caller)
         details = {"link": body.link, "body": body.body, "commit": body.commit}
         passed = body.result == "pass"
         return check_view(
@@ -43,8 +45,7 @@ def record_result(call: Call, number: int, body: ResultBody) -> CheckView:
 @route("PUT", "/work/{number}/criteria", Permission.EMIT)
 def record_criteria(call: Call, number: int, body: CriteriaBody) -> CriteriaView:
     """Record the item's acceptance criteria."""
-    with call.runtime.database.read() as session:
-        item = find_item(session, call.caller, number)
+    with call.reading(number) as (session, item):
         needs_leave = call.caller.kind != "person" and evidence.current_criteria(session, item)
         repository = primary_repository(item) if needs_leave else None
     anyone = repository is not None and own_settings(call.runtime, repository).criteria.replace == "anyone"

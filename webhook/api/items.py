@@ -1,70 +1,185 @@
-"""Adding and reading work items."""
+"""Adding, finding and removing work items."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from pydantic import Field
 from sqlalchemy import select
 
 from outerlayer.refusal import Refusal, invalid_request
-from outerlayer.store.tables import Item
-from outerlayer.work import items
+from outerlayer.store.tables import Item, Repository
+from outerlayer.store.tables.items import Tracker
+from outerlayer.work import items, listing, removal
 from outerlayer.work.callers import Permission
 from outerlayer.work.catalog import linked_repository
-from outerlayer.work.issues import IssueUnreadable, github_issue_key, read_github_issue
+from outerlayer.work.issues import FoundIssue, IssueUnreadable, github_issue_key, read_github_issue
+from outerlayer.work.standing import Section, Stage
 from outerlayer.work.status import item_status
-from outerlayer.work.views import ItemStatus, ItemSummary
+from outerlayer.work.trackers import find_tracker_issue
+from outerlayer.work.views import ItemStatus, ItemSummary, View
 from webhook.api.routing import Call, Input, Label, Number, route
+
+Note = Annotated[str, Field(max_length=2000)]
 
 
 class IssueName(Input):
-    issue: Number
-    repository: Label
+    issue: Label | Number | None = Field(None, description="A GitHub issue's number, or a key such as ENG-123.")
+    repository: Label | None = None
+    tracker: Literal["linear", "jira"] | None = None
+
+    def parsed(self) -> int | str:
+        """A GitHub issue's number, or a tracker's key."""
+        issue = str(self.issue).upper()
+        if re.fullmatch(r"[A-Z][A-Z0-9_]*-[0-9]{1,9}", issue):
+            return issue
+        if not re.fullmatch(r"[0-9]{1,9}", issue):
+            raise invalid_request("Name the issue by its number, such as 42, or by its key, such as ENG-123.")
+        if self.tracker or not self.repository:
+            raise invalid_request("An issue's number goes with --repo, and only a key goes with --tracker.")
+        return int(issue)
 
 
 class BuildBody(IssueName):
+    item: Number | None = None
     local: bool = False
-    note: Annotated[str, Field(max_length=2000)] | None = None
+    note: Note | None = None
+    instructions: Note | None = None
 
 
 class Added(ItemSummary):
     requested_by: str
+    build_requested: bool
+    app_id: str
+    issue_host: str | None
     launch_command: str | None
+
+
+class ListQuery(Input):
+    repository: Label | None = None
+    stage: Stage | None = None
+    section: Section | None = None
+    claimed: bool = False
+    unclaimed: bool = False
+    startable: bool = False
+    needs: Literal["amend"] | None = None
+    claimable: bool = Field(False, description="A runner could claim it now, as `claimKind`.")
+    before: Number | None = Field(None, description="The `before` of the previous page.")
+    limit: int = Field(100, ge=1, le=500)
+
+
+class ItemPage(View):
+    items: list[ItemSummary]
+    before: int | None
+
+
+class RemoveBody(Input):
+    reason: Annotated[str, Field(pattern=r"\S", max_length=2000)]
+
+
+class Removal(ItemSummary):
+    changed: bool
 
 
 @route("POST", "/work", Permission.ADD_WORK)
 def add_work(call: Call, body: BuildBody) -> Added:
-    """Put an issue on Work."""
-    if not body.local:
-        raise invalid_request("Pass --local.")
-    with call.runtime.database.read() as session:
-        repository = linked_repository(session, call.caller.factory_id, body.repository)
-    try:
-        found = read_github_issue(call.runtime, repository, body.issue)
-    except IssueUnreadable as error:
-        raise Refusal(f"issue_{error.status}", str(error), 404) from None
+    """Put an issue on Work and, unless it is `local`, request a host build."""
+    if (body.item is None) == (body.issue is None) or (body.local and body.item):
+        raise invalid_request("Name either an issue or an item; `local` takes an issue.")
+    if body.local and body.instructions:
+        raise invalid_request("`instructions` applies to host builds. Drop `local`.")
+    issue = None if body.item else _read_issue(call, body)
     with call.runtime.database.write() as transaction:
-        key = github_issue_key(repository.id, body.issue)
-        item = items.item_for_issue(transaction, call.caller, "github", key, found, repository.id)
-        items.add_to_work(item, call.caller, body.note)
-        launch = f"OUTERLAYER_WORK={item.number} claude"
-        return Added(**vars(call.summary(item)), requested_by=call.caller.actor, launch_command=launch)
+        if issue:
+            item = items.item_for_issue(transaction, call.caller, *issue)
+        else:
+            item = items.require_live(items.find_item(transaction, call.caller, body.item or 0))
+        if body.local:
+            items.add_to_work(item, call.caller, body.note)
+        else:
+            items.request_build(item, call.caller, body.note, body.instructions)
+        return Added(
+            **vars(call.summary(item)),
+            requested_by=call.caller.actor,
+            build_requested=not body.local,
+            app_id=item.factory_id,
+            issue_host=urlsplit(item.issue.url).netloc if item.issue else None,
+            launch_command=f"OUTERLAYER_WORK={item.number} claude" if body.local else None,
+        )
+
+
+@route("GET", "/work", Permission.VIEW)
+def list_work(call: Call, query: ListQuery) -> ItemPage:
+    """List live items, newest first, a page at a time."""
+    if query.claimed and query.unclaimed:
+        raise Refusal("invalid_query", "Pass --claimed or --unclaimed, not both.", 400)
+    repository = _repository(call, query.repository)
+    with call.runtime.database.read() as session:
+        page = listing.list_items(
+            session,
+            call.caller,
+            repository_id=repository.id if repository else None,
+            before=query.before,
+            limit=query.limit,
+            stage=query.stage,
+            section=query.section,
+            claimed=query.claimed if query.claimed or query.unclaimed else None,
+            startable=query.startable or None,
+            needs_amend=bool(query.needs) or None,
+            claimable=query.claimable or None,
+        )
+        return ItemPage(items=[call.summary(item) for item in page.items], before=page.before)
 
 
 @route("GET", "/work/lookup", Permission.VIEW)
 def look_up_item(call: Call, query: IssueName) -> ItemSummary:
     """Find the live item of an issue."""
+    issue = query.parsed()
+    live = select(Item).where(items.visible_to(call.caller), Item.removed_at.is_(None))
+    if isinstance(issue, int) and (repository := _repository(call, query.repository)):
+        name, live = f"{query.repository}#{issue}", live.filter_by(tracker="github")
+        live = live.filter_by(issue_key=github_issue_key(repository.id, issue))
+    else:
+        trackers = [query.tracker] if query.tracker else ["jira", "linear"]
+        name, live = str(issue), live.filter_by(issue_key=issue).where(Item.tracker.in_(trackers))
     with call.runtime.database.read() as session:
-        repository = linked_repository(session, call.caller.factory_id, query.repository)
-        live = select(Item).where(items.visible_to(call.caller), Item.removed_at.is_(None))
-        item = session.scalar(live.filter_by(tracker="github", issue_key=github_issue_key(repository.id, query.issue)))
-        if item is None:
-            message = f"There is no live item for {query.repository}#{query.issue}. Check --issue and --repo."
-            raise Refusal("work_item_not_found", message, 404)
-        return call.summary(item)
+        found = session.scalars(live).all()
+        if not found:
+            raise Refusal(
+                "work_item_not_found", f"no live item for {name}. Check --issue and --repo, or use --item.", 404
+            )
+        if len(found) > 1:
+            raise Refusal("tracker_ambiguous", f"{name} names an item in jira and linear. Pass --tracker.")
+        return call.summary(found[0])
 
 
 @route("GET", "/work/{number}", Permission.VIEW)
 def get_item(call: Call, number: int) -> ItemStatus:
     """Read all about one item."""
+    with call.reading(number) as (session, item):
+        return item_status(session, item, call.public_url)
+
+
+@route("POST", "/work/{number}/remove", Permission.ADD_WORK)
+def remove_work(call: Call, number: int, body: RemoveBody) -> Removal:
+    """Withdraw an addition. The item leaves Work with its last."""
+    with call.changing(number) as item:
+        changed = removal.withdraw_addition(item, call.caller, body.reason)
+        return Removal(**vars(call.summary(item)), changed=changed)
+
+
+def _repository(call: Call, name: str | None) -> Repository | None:
     with call.runtime.database.read() as session:
-        return item_status(session, items.find_item(session, call.caller, number), call.public_url)
+        return linked_repository(session, call.caller.factory_id, name) if name else None
+
+
+def _read_issue(call: Call, name: IssueName) -> tuple[Tracker, str, FoundIssue, int | None]:
+    issue, repository = name.parsed(), _repository(call, name.repository)
+    if isinstance(issue, int) and repository:
+        try:
+            found = read_github_issue(call.runtime, repository, issue)
+        except IssueUnreadable as error:
+            raise Refusal(f"issue_{error.status}", str(error), 404) from None
+        return "github", github_issue_key(repository.id, issue), found, repository.id
+    tracker, found = find_tracker_issue(call.runtime, call.caller.factory_id, str(issue), name.tracker)
+    return tracker, str(issue), found, repository.id if repository else None

@@ -1,15 +1,23 @@
 """An item's pull requests."""
 
 from contextlib import suppress
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from outerlayer.github.errors import NotFound, RateLimited, Unavailable
 from outerlayer.refusal import Refusal
-from outerlayer.store.tables import PullRequest
+from outerlayer.store.database import Transaction
+from outerlayer.store.marks import JobKind, Mark
+from outerlayer.store.tables import Opening, PullRequest
 from outerlayer.work import links
 from outerlayer.work.callers import Permission
 from outerlayer.work.catalog import client_for, linked_repository
-from outerlayer.work.items import find_item
+from outerlayer.work.claims import held_claim
+from outerlayer.work.host_claims import claimed_repository
+from outerlayer.work.items import require_live
 from outerlayer.work.views import View
+from webhook.api.openapi import Error
 from webhook.api.routing import Call, Input, Label, Number, route
 
 
@@ -26,11 +34,30 @@ class Declaration(View):
     changed: bool
 
 
+class OpeningBody(Input):
+    repository: Label | None = Field(None, description="Defaults to the claim's first.")
+    title: Annotated[str, Field(pattern=r"\S", max_length=256)]
+    body: Annotated[str, Field(max_length=65_536)] = ""
+
+
+class OpenedPull(View):
+    repository: str
+    number: int
+    url: str
+    created: bool
+
+
+class OpeningView(View):
+    id: int
+    state: Literal["pending", "done", "refused"]
+    pull_request: OpenedPull | None = None
+    error: Error | None = None
+
+
 @route("POST", "/work/{number}/pull-requests", Permission.ADD_WORK)
 def declare_pull(call: Call, number: int, body: PullName) -> Declaration:
     """Declare that a pull request belongs to the item that the calling session is on."""
-    with call.runtime.database.read() as session:
-        find_item(session, call.caller, number)
+    with call.reading(number) as (session, _):
         repository = linked_repository(session, call.caller.factory_id, body.repository)
         known = session.get(PullRequest, (repository.id, body.number))
     # This is to catch a typo. An outage at GitHub is no reason to lose the declaration.
@@ -46,3 +73,42 @@ def declare_pull(call: Call, number: int, body: PullName) -> Declaration:
         return Declaration(
             item=number, title=item.title, repository=repository.full_name, number=body.number, changed=changed
         )
+
+
+@route("POST", "/work/{number}/pull-requests/withdraw", Permission.VIEW)
+def withdraw_pull(call: Call, number: int, body: PullName) -> Declaration:
+    """Remove this item's declaration of a pull request. Needs an admin, in person."""
+    call.caller.require_person("withdraw_needs_person", "withdraw a declaration")
+    call.caller.require(Permission.WITHDRAW_OTHERS)
+    with call.changing(number) as item:
+        repository = linked_repository(Transaction.of(item), item.factory_id, body.repository)
+        links.withdraw_declaration(item, repository, body.number)
+        name = repository.full_name
+        return Declaration(item=number, title=item.title, repository=name, number=body.number, changed=True)
+
+
+@route("POST", "/work/{number}/openings", Permission.OPEN_PULLS)
+def request_opening(call: Call, number: int, body: OpeningBody) -> OpeningView:
+    """Ask the App to open the claim's pull request in a repository, or to edit the one that is open."""
+    with call.changing(number) as item:
+        claim, transaction = held_claim(require_live(item), call.caller), Transaction.of(item)
+        repository = claimed_repository(claim, body.repository)
+        opening = Opening(claim=claim, repository_id=repository.id, title=body.title, body=body.body)
+        transaction.add(opening)
+        transaction.flush()
+        transaction.mark(Mark(JobKind.OPENING.key(item.id, repository.id)))
+        return OpeningView(id=opening.id, state="pending")
+
+
+@route("GET", "/work/{number}/openings/{opening_id}", Permission.VIEW)
+def get_opening(call: Call, number: int, opening_id: int) -> OpeningView:
+    """See how such a request ended."""
+    with call.reading(number) as (session, item):
+        opening = session.get(Opening, opening_id)
+        if opening is None or opening.claim.item_id != item.id:
+            raise Refusal("opening_not_found", "This item has no such request. Use the id that was returned.", 404)
+    if opening.result is None:
+        return OpeningView(id=opening.id, state="pending")
+    if "error" in opening.result:
+        return OpeningView(id=opening.id, state="refused", error=Error(**opening.result["error"]))
+    return OpeningView(id=opening.id, state="done", pull_request=OpenedPull(**opening.result))

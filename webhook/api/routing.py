@@ -1,5 +1,6 @@
 """Routes as data: each names its permission, and its handler's annotations name its models."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,14 +8,17 @@ from typing import Annotated, Any, TypeAlias, TypeVar, get_type_hints
 from urllib.parse import unquote
 
 from flask import Response, request
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
+from sqlalchemy.orm import Session
 
 from outerlayer.refusal import Refusal, invalid_request
 from outerlayer.runtime import Runtime
 from outerlayer.store.tables import Item
 from outerlayer.work import keys
 from outerlayer.work.callers import Caller, Permission
+from outerlayer.work.claims import held_claim
+from outerlayer.work.item_keys import authenticate_item_key
 from outerlayer.work.items import find_item
 from outerlayer.work.status import item_summary
 from outerlayer.work.views import ItemSummary
@@ -23,6 +27,7 @@ from webhook.context import runtime
 MAX_NUMBER = 2**31 - 1
 Number: TypeAlias = Annotated[int, Field(ge=1, le=MAX_NUMBER)]
 Label: TypeAlias = Annotated[str, Field(min_length=1, max_length=200)]
+Sha: TypeAlias = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{7,64}$"), AfterValidator(str.lower)]
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 
@@ -42,7 +47,16 @@ class Call:
     @contextmanager
     def changing(self, number: int) -> Iterator[Item]:
         with self.runtime.database.write() as transaction:
-            yield find_item(transaction, self.caller, number)
+            item = find_item(transaction, self.caller, number)
+            if self.caller.kind == "build":
+                # Its claim may have ended while this request waited for the item.
+                held_claim(item, self.caller)
+            yield item
+
+    @contextmanager
+    def reading(self, number: int) -> Iterator[tuple[Session, Item]]:
+        with self.runtime.database.read() as session:
+            yield session, find_item(session, self.caller, number)
 
     def summary(self, item: Item) -> ItemSummary:
         return item_summary(item, self.public_url)
@@ -57,6 +71,8 @@ class Route:
     handler: Callable[..., Any]
     models: dict[str, Any]
     """Under `body`, `query` and `return`."""
+    upload: bool
+    """Its body is a file."""
 
     @property
     def name(self) -> str:
@@ -64,15 +80,18 @@ class Route:
 
     @property
     def rule(self) -> str:
-        return self.path.replace("{number}", f"<int(max={MAX_NUMBER}):number>").replace("{", "<").replace("}", ">")
+        def converter(found: re.Match[str]) -> str:
+            return f"<int(max={MAX_NUMBER}):{found[1]}>" if self.models[found[1]] is int else f"<{found[1]}>"
+
+        return re.sub(r"\{(\w+)\}", converter, self.path)
 
 
 ROUTES: list[Route] = []
 
 
-def route(method: str, path: str, *permissions: Permission) -> Callable[[Handler], Handler]:
+def route(method: str, path: str, *permissions: Permission, upload: bool = False) -> Callable[[Handler], Handler]:
     def register(handler: Handler) -> Handler:
-        ROUTES.append(Route(method, path, permissions, handler, get_type_hints(handler)))
+        ROUTES.append(Route(method, path, permissions, handler, get_type_hints(handler), upload))
         return handler
 
     return register
@@ -105,7 +124,8 @@ def _authenticate() -> Caller:
     session_id = unquote(request.headers.get("X-OuterLayer-Session", "")) or None
     if session_id and (len(session_id) > 200 or not session_id.isprintable()):
         raise invalid_request("A session id is at most 200 printable characters.")
-    caller = keys.authenticate(runtime(), credential.token, session_id)
+    authenticate = authenticate_item_key if "." in credential.token else keys.authenticate
+    caller = authenticate(runtime(), credential.token, session_id)
     if request.headers.get("X-OuterLayer-App-Id", caller.factory_id) != caller.factory_id:
         raise Refusal("factory_not_found", "This key's factory has another id. Check --app-id, or leave it out.", 404)
     return caller

@@ -1,5 +1,7 @@
 """What the demo shows."""
 
+import json
+
 from outerlayer.standin import Repository
 from webhook.demo.stage import Stage
 
@@ -26,6 +28,7 @@ CRITERIA = """\
 def tell(stage: Stage) -> None:
     repository, keys = set_up(stage)
     local_build(stage, repository, keys)
+    host_build(stage, repository, keys)
     stage.narrate("That was the real receiver, worker and command line. Only GitHub was a stand-in.")
 
 
@@ -36,7 +39,7 @@ def set_up(stage: Stage) -> tuple[Repository, dict[str, str]]:
     stage.run("admin repo link acme/shop --factory shop")
     stage.run("admin repo summaries acme/shop on")
     create = "admin key create --factory shop --kind {0} --name demo-{0}"
-    return repository, {kind: stage.run(create.format(kind), quiet=True) for kind in ("member", "ci")}
+    return repository, {kind: stage.run(create.format(kind), quiet=True) for kind in ("member", "ci", "runner")}
 
 
 def local_build(stage: Stage, repository: Repository, keys: dict[str, str]) -> None:
@@ -64,4 +67,33 @@ def local_build(stage: Stage, repository: Repository, keys: dict[str, str]) -> N
     stage.run("emit code-review --result pass", agent)
     stage.run("work release --item 1", agent)
     stage.await_check(pull, "Checks pass")
+    stage.show_comment(pull)
+
+
+def host_build(stage: Stage, repository: Repository, keys: dict[str, str]) -> None:
+    person, runner = {"OUTERLAYER_API_KEY": keys["member"]}, {"OUTERLAYER_API_KEY": keys["runner"]}
+
+    stage.narrate("Now a host build. A person asks for it, and a runner's claim yields a key for that one item.")
+    issue = repository.open_issue("Email overdue invoices")
+    stage.run(f"work build --issue {issue.number} --repo acme/shop", person)
+    stage.run("work claim --item 2 --kind implement --host demo", runner)
+    claim = json.loads(stage.run("work claim --item 2 --kind implement --json", runner, quiet=True))
+    build = {"OUTERLAYER_API_KEY": claim["itemKey"], "OUTERLAYER_WORK": "2"}
+
+    stage.narrate("The build pushes its branch and records its evidence, and the App opens the pull request.")
+    repository.commit(claim["branch"], {"shop/reminders.py": "def remind(): ..."})
+    (stage.folder / "criteria.yaml").write_text("- { id: AC-1, text: An overdue invoice is emailed once }")
+    (stage.folder / "review.md").write_text("No findings.")
+    (stage.folder / "pr.md").write_text("Emails each overdue invoice once.")
+    stage.run("emit criteria criteria.yaml", build)
+    link = stage.run("emit artifact review.md", build).split()[-1]
+    stage.run(f"emit code-review --result pass --link {link}", build)
+    stage.run("work open-pr --title 'Email overdue invoices' --body-file pr.md", build)
+    stage.run("work release --item 2 --outcome ok", runner)
+    pull = repository.pulls[max(repository.pulls)]
+    stage.await_check(pull, "Checks pass")
+
+    stage.narrate("A person approves it. No agent, CI key or item key could.")
+    stage.run("work comment --item 2 --pass --body 'Looks right'", person)
+    stage.await_check(pull, "Checks pass, approved")
     stage.show_comment(pull)

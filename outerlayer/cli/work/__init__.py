@@ -2,13 +2,25 @@
 
 import click
 
-from outerlayer.cli.work import build, pr, session, status
+from outerlayer.cli.work import build, claims, listing, open_pr, pr, session, status, threads
 
-
-@click.group()
-def work() -> None:
-    """Start, read and review work items."""
-
-
-for command in (build.build, status.status, session.link_session, session.release, pr.pr):
-    work.add_command(command)
+work = click.Group(
+    "work",
+    help="Start, read and review work items.",
+    commands=[
+        build.build,
+        build.remove,
+        status.status,
+        listing.list_items,
+        session.link_session,
+        threads.comment,
+        threads.threads,
+        pr.pr,
+        open_pr.open_pr,
+        claims.claim,
+        claims.renew,
+        claims.release,
+        claims.stop,
+        claims.logs,
+    ],
+)

@@ -21,9 +21,13 @@ class Target:
     item: int | None
     issue: str | None
     repo: str | None
+    tracker: str | None
 
     def issue_fields(self) -> dict[str, Any]:
-        return {"issue": (self.issue or "").removeprefix("#"), "repository": require_repository(self.repo)}
+        issue = (self.issue or "").strip().removeprefix("#")
+        # A tracker's key never takes the checkout's remote.
+        repository = require_repository(self.repo) if issue.isdecimal() else self.repo
+        return {"issue": issue, "repository": repository, "tracker": self.tracker}
 
     def number(self, api: ApiClient) -> int:
         number: int | None = api.get("/work/lookup", **self.issue_fields())["number"] if self.issue else self.item
@@ -34,13 +38,14 @@ class Target:
 
 def target_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--item", type=NUMBER, metavar="N", help="The item's number.")
-    @click.option("--issue", metavar="N", help="The issue's number in --repo.")
+    @click.option("--issue", metavar="N|KEY", help="An issue's number in --repo, or a key such as ENG-123.")
+    @click.option("--tracker", type=click.Choice(["linear", "jira"]), help="The key's tracker, when both have it.")
     @repo_option
     @functools.wraps(command)
-    def run(item: int | None, issue: str | None, repo: str | None, **options: Any) -> None:
+    def run(item: int | None, issue: str | None, repo: str | None, tracker: str | None, **options: Any) -> None:
         if item and issue:
             raise click.UsageError("Pass --item or --issue, not both.")
-        command(target=Target(item, issue, repo), **options)
+        command(target=Target(item, issue, repo, tracker), **options)
 
     return run
 

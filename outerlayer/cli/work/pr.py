@@ -15,12 +15,21 @@ from outerlayer.refusal import Refusal
 @click.command()
 @click.argument("number", type=NUMBER)
 @repo_option
+@click.option("--withdraw", is_flag=True, help="Remove a declaration instead. Needs --item, and an admin.")
+@click.option("--item", type=NUMBER, metavar="N", help="With --withdraw: the item to remove it from.")
 @session_option
 @api_command
-def pr(api: ApiClient, number: int, repo: str | None, as_json: bool) -> None:
+def pr(api: ApiClient, number: int, repo: str | None, withdraw: bool, item: int | None, as_json: bool) -> None:
     """Declare that a pull request belongs to the item that this session was launched for."""
-    declared = declare(api, require_repository(repo), number)
-    show(as_json, declared, f"✓ {declared['repository']}#{number} is on item #{declared['item']} {declared['title']}")
+    if withdraw != bool(item):
+        raise click.UsageError("--withdraw and --item go together. A declaration is made on the OUTERLAYER_WORK item.")
+    repository = require_repository(repo)
+    if withdraw:
+        answer = api.post(f"/work/{item}/pull-requests/withdraw", repository=repository, number=number)
+    else:
+        answer = declare(api, repository, number)
+    state = "is no longer declared on" if withdraw else "is on"
+    show(as_json, answer, f"✓ {answer['repository']}#{number} {state} item #{answer['item']} {answer['title']}")
 
 
 def declare(api: ApiClient, repository: str, number: int) -> Any:

@@ -5,7 +5,7 @@ import click
 from outerlayer.api_client import ApiClient
 from outerlayer.cli.client import api_command, session_option
 from outerlayer.cli.output import show
-from outerlayer.cli.work.naming import NUMBER, Target, target_options
+from outerlayer.cli.work.naming import NUMBER
 from outerlayer.refusal import Refusal
 
 retry_option = click.option(
@@ -38,15 +38,6 @@ def link_session(api: ApiClient, number: int, no_lease: bool, ended: bool, retry
         holder = f"a session of {claim['host']}" if claim["kind"] == "session" else f"the runner {claim['host']}"
         lines.append(f"  no lease taken: {holder} holds the item until {claim['expiresAt']}")
     show(as_json, linked, *lines)
-
-
-@click.command()
-@target_options
-@session_option
-@api_command
-def release(api: ApiClient, target: Target, as_json: bool) -> None:
-    """Give up the calling session's lease, so that review can open."""
-    release_lease(api, target.number(api), as_json)
 
 
 def release_lease(api: ApiClient, number: int, as_json: bool, retries: int = 0) -> None:

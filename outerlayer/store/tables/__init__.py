@@ -1,5 +1,6 @@
 """Every table. A change here needs a new migration."""
 
+from outerlayer.store.tables.builds import GitToken, Opening
 from outerlayer.store.tables.evidence import Artifact, CriteriaList, ItemSession, Result, ThreadComment
 from outerlayer.store.tables.factories import AuditEntry, Factory, Installation, Key, Member, Repository
 from outerlayer.store.tables.items import Addition, BuildRequest, Claim, IssueCopy, Item, Link
@@ -8,7 +9,30 @@ from outerlayer.store.tables.queue import Delivery, Job
 from outerlayer.store.tables.trackers import TrackerConnection
 
 __all__ = [
-    "Addition", "Artifact", "AuditEntry", "BuildRequest", "Claim", "CriteriaList", "Delivery", "Evaluation", "Factory",
-    "Installation", "IssueCopy", "Item", "ItemSession", "Job", "Key", "Link", "Member", "PolicySnapshot",
-    "PublishedCheck", "PullRequest", "Repository", "Result", "ThreadComment", "TrackerConnection",
+    "Addition",
+    "Artifact",
+    "AuditEntry",
+    "BuildRequest",
+    "Claim",
+    "CriteriaList",
+    "Delivery",
+    "Evaluation",
+    "Factory",
+    "GitToken",
+    "Installation",
+    "IssueCopy",
+    "Item",
+    "ItemSession",
+    "Job",
+    "Key",
+    "Link",
+    "Member",
+    "Opening",
+    "PolicySnapshot",
+    "PublishedCheck",
+    "PullRequest",
+    "Repository",
+    "Result",
+    "ThreadComment",
+    "TrackerConnection",
 ]  # fmt: skip

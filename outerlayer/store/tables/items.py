@@ -67,6 +67,11 @@ class Item(Table):
         return [pull for pull in self.pulls if pull.state == "open"]
 
     @property
+    def in_review(self) -> bool:
+        """It has an open pull request. One that was linked a moment ago, and is not read yet, counts as open."""
+        return any(not link.withdrawn_at and (link.pull is None or link.pull.state == "open") for link in self.links)
+
+    @property
     def unused_request(self) -> "BuildRequest | None":
         return next((request for request in reversed(self.requests) if request.used_at is None), None)
 
@@ -131,7 +136,7 @@ class Claim(Table):
     host: Mapped[str]
     session_id: Mapped[str | None]
     request_id: Mapped[int | None] = mapped_column(ForeignKey("build_requests.id"))
-    repository_ids: Mapped[list[str] | None]
+    repository_ids: Mapped[list[int] | None]
     started_at: Mapped[datetime]
     heard_at: Mapped[datetime]
     expires_at: Mapped[datetime]
@@ -140,6 +145,7 @@ class Claim(Table):
     reason: Mapped[str | None]
     stop: Mapped[dict[str, Any] | None]
     log: Mapped[str | None] = mapped_column(deferred=True)
+    log_stored_at: Mapped[datetime | None]
 
     item: Mapped[Item] = relationship(back_populates="claims")
     request: Mapped[BuildRequest | None] = relationship()

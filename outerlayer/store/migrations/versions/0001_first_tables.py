@@ -365,6 +365,7 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text()),
         sa.Column("stop", sa.JSON()),
         sa.Column("log", sa.Text()),
+        sa.Column("log_stored_at", sa.DateTime()),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_claims_item_id"),
         sa.ForeignKeyConstraint(["request_id"], ["build_requests.id"], name="fk_claims_request_id"),
         sa.PrimaryKeyConstraint("id", name="pk_claims"),
@@ -387,3 +388,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_thread_comments"),
     )
     op.create_index("ix_thread_comments_item_id", "thread_comments", ["item_id"])
+    op.create_table(
+        "git_tokens",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("claim_id", sa.Text(), nullable=False),
+        sa.Column("sealed", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["claim_id"], ["claims.id"], name="fk_git_tokens_claim_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_git_tokens"),
+    )
+    op.create_index("ix_git_tokens_claim_id", "git_tokens", ["claim_id"])
+    op.create_table(
+        "openings",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("claim_id", sa.Text(), nullable=False),
+        sa.Column("repository_id", sa.BigInteger(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("requested_at", sa.DateTime(), nullable=False),
+        sa.Column("posted", sa.Boolean(), nullable=False),
+        sa.Column("result", sa.JSON()),
+        sa.ForeignKeyConstraint(["claim_id"], ["claims.id"], name="fk_openings_claim_id"),
+        sa.ForeignKeyConstraint(["repository_id"], ["repositories.id"], name="fk_openings_repository_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_openings"),
+    )
+    op.create_index("ix_openings_claim_id", "openings", ["claim_id"])

@@ -1,0 +1,44 @@
+"""`outerlayer connect`."""
+
+import os
+import socket
+from pathlib import Path
+
+import click
+
+from outerlayer.api_client import ApiClient
+from outerlayer.cli.checkout import checkout_root
+from outerlayer.cli.client import ask_for_member_key, detect_session
+from outerlayer.cli.connection import Connection, connection_path, save_connection
+from outerlayer.cli.output import json_option, show
+from outerlayer.refusal import Refusal
+
+
+@click.command()
+@click.option("--url", envvar="OUTERLAYER_URL", required=True, help="The server.  [default: OUTERLAYER_URL]")
+@click.option("--app-id", envvar="OUTERLAYER_APP_ID", metavar="ID", help="The factory's id.  [default: the key's]")
+@json_option
+def connect(url: str, app_id: str | None, as_json: bool) -> None:
+    """Connect this checkout to a factory.
+
+    Takes your member key from OUTERLAYER_API_KEY, or asks for it. An agent can read whatever is saved on its machine,
+    so only an agent key is saved, and outside the repository.
+    """
+    path = connection_path()
+    if path is None:
+        raise Refusal("not_a_repository", "This folder is not in a git repository. Run `outerlayer connect` in one.")
+    member_key = os.environ.get("OUTERLAYER_API_KEY") or ask_for_member_key()
+    if member_key is None:
+        raise Refusal("not_connected", "Set OUTERLAYER_API_KEY to your member key, or run this at a terminal.")
+
+    api = ApiClient(url.rstrip("/"), member_key, app_id, detect_session())
+    me = api.get("/me")
+    label = f"{(checkout_root() or Path.cwd()).name} on {socket.gethostname()}"[:200]
+    key = api.post("/me/agent-keys", name=label)["key"]
+    save_connection(path, Connection(api.url, me["appId"], me["org"], me["factory"], key))
+    lines = [f"✓ connected to {me['org']}/{me['factory']} at {api.url}", f"  an agent key is saved in {path}"]
+    if "OUTERLAYER_API_KEY" in os.environ:
+        lines.append(
+            "  unset OUTERLAYER_API_KEY before you start an agent: it is your own key, and would be used first"
+        )
+    show(as_json, {"url": api.url, "appId": me["appId"], "org": me["org"], "factory": me["factory"]}, *lines)

@@ -1,0 +1,117 @@
+"""A runner's claim on an item, from taking it to stopping it."""
+
+from datetime import timedelta
+from typing import Literal
+
+from outerlayer import clock
+from outerlayer.refusal import Refusal
+from outerlayer.store.tables import Claim, Item, Repository
+from outerlayer.store.tables.items import Outcome
+from outerlayer.work.callers import Caller
+from outerlayer.work.claims import close_expired_claim, end_claim, extend_claim, held_claim, start_claim
+from outerlayer.work.items import primary_repository, require_live
+from outerlayer.work.standing import refresh, standing_of
+
+MAX_CLAIM_SECONDS = 900
+MAX_LOG_BYTES = 64 * 1024
+
+
+def claim_item(item: Item, caller: Caller, kind: Literal["implement", "amend"], host: str, seconds: int) -> Claim:
+    now = clock.now()
+    standing = standing_of(require_live(item), now)
+    if live := standing.claim:
+        if live.by_runner and live.holder == caller.actor:
+            return extend_claim(live, _length(seconds))
+        holder = f"The runner {live.host}" if live.by_runner else f"A session of {live.host}"
+        message = f"{holder} holds item {item.number}. Wait for it to release, or for its claim to expire."
+        raise Refusal("work_item_claimed", message)
+    if standing.claim_kind != kind:
+        raise Refusal("work_item_not_requested", _why_not(item, kind, standing.claim_kind))
+
+    repositories = _repositories_for(item)
+    claim = start_claim(item, caller, kind, host, _length(seconds))
+    claim.repository_ids = [each.id for each in repositories]
+    claim.request = item.unused_request
+    for request in item.requests:
+        request.used_at = request.used_at or now
+    refresh(item)
+    return claim
+
+
+def renew_claim(item: Item, caller: Caller, seconds: int) -> Claim:
+    return extend_claim(held_claim(item, caller), _length(seconds))
+
+
+def release_claim(item: Item, caller: Caller, outcome: Outcome | None, reason: str | None, log: str | None) -> Claim:
+    """A claim that has already ended keeps the time and the outcome that it ended with."""
+    close_expired_claim(item)
+    claim = next((each for each in reversed(item.claims) if each.by_runner and each.holder == caller.actor), None)
+    if claim is None:
+        raise Refusal("claim_not_held", f"This key holds no claim on item {item.number}. Use the key that took it.")
+    if log is not None and claim.log_stored_at is None:
+        claim.log, claim.log_stored_at = log.encode()[-MAX_LOG_BYTES:].decode(errors="ignore"), clock.now()
+    if claim.released_at is None:
+        if outcome == "interrupted" and claim.request and not claim.stop and not item.unused_request:
+            claim.request.used_at = None
+        if outcome == "stopped" and claim.stop and claim.stop["note"]:
+            reason = f"Stopped on request: {claim.stop['note']}"
+        end_claim(claim, clock.now(), outcome, reason)
+    return claim
+
+
+def request_stop(item: Item, caller: Caller, note: str | None) -> Claim:
+    claim = item.live_claim(clock.now())
+    if claim is None or not claim.by_runner:
+        message = f"No host build is running for item {item.number}. A session ends its own lease with `work release`."
+        raise Refusal("no_build_running", message)
+    claim.stop = claim.stop or {"requested_by": caller.actor, "requested_at": clock.now().isoformat(), "note": note}
+    return claim
+
+
+def claimed_repositories(claim: Claim) -> list[Repository]:
+    """The item's own first. One that has left the factory is no longer the claim's."""
+    linked = {each.id: each for each in claim.item.factory.repositories}
+    return [linked[each] for each in claim.repository_ids or () if each in linked]
+
+
+def claimed_repository(claim: Claim, full_name: str | None) -> Repository:
+    repositories = claimed_repositories(claim)
+    for repository in repositories:
+        if full_name is None or repository.folded_name == full_name.casefold():
+            return repository
+    names = ", ".join(each.full_name for each in repositories) or "none"
+    raise Refusal("repository_not_in_claim", f"The claim does not name that repository. It names: {names}.", 403)
+
+
+def attempt_with_log(item: Item, claim_id: str | None) -> Claim:
+    attempts = [each for each in item.claims if each.by_runner and claim_id in (None, each.id)]
+    if not attempts:
+        message = f"Item {item.number} has no such attempt by a runner. See `claims` in `outerlayer work status`."
+        raise Refusal("attempt_not_found", message, 404)
+    if attempts[-1].live(clock.now()):
+        raise Refusal("attempt_running", "That attempt is still running. Its log arrives when the runner releases it.")
+    if attempts[-1].log_stored_at is None:
+        raise Refusal("log_not_found", "That attempt ended without a log. Look on the runner's host.", 404)
+    return attempts[-1]
+
+
+def _length(seconds: int) -> timedelta:
+    return timedelta(seconds=min(seconds, MAX_CLAIM_SECONDS))
+
+
+def _repositories_for(item: Item) -> list[Repository]:
+    primary = primary_repository(item)
+    if primary is None:
+        raise Refusal("repository_not_connected", "This factory has no repository to build in. Link one.")
+    others = [each for each in item.factory.repositories if each is not primary]
+    return [primary, *(each for each in others if each.reachable and not each.archived)]
+
+
+def _why_not(item: Item, kind: str, possible: str | None) -> str:
+    if possible:
+        return (
+            f"Item {item.number} has {'an' if possible == 'amend' else 'no'} open pull request. Use --kind {possible}."
+        )
+    if kind == "amend":
+        return f"No thread on item {item.number} waits on an agent since the last attempt. A person's fail starts one."
+    return f"Item {item.number} has no unused build request. Run `outerlayer work build --item {item.number}` first."

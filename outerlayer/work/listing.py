@@ -1,0 +1,45 @@
+"""Pages of live items."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import and_, or_, select
+from sqlalchemy.orm import Session, selectinload
+
+from outerlayer import clock
+from outerlayer.store.tables import Item
+from outerlayer.work.callers import Caller
+from outerlayer.work.items import visible_to
+from outerlayer.work.standing import standing_of
+
+_NEEDED = (Item.requests, Item.claims, Item.links, Item.comments)
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[Item]
+    before: int | None
+    """Where the next page starts; None on the last."""
+
+
+def list_items(
+    session: Session, caller: Caller, *, repository_id: int | None, before: int | None, limit: int, **wanted: object
+) -> Page:
+    """Newest first. Each of `wanted` names a field of Standing, and the value that it must have unless None."""
+    now = clock.now()
+    wanted = {name: value for name, value in wanted.items() if value is not None}
+    query = select(Item).where(visible_to(caller), Item.listed)
+    if wanted:
+        # The columns of an item whose claim has just expired are not to be trusted either way.
+        query = query.where(or_(and_(*(getattr(Item, name) == wanted[name] for name in wanted)), Item.stale_at <= now))
+    if repository_id:
+        query = query.where(Item.repository_id == repository_id)
+    if before:
+        query = query.where(Item.number < before)
+    query = query.options(*map(selectinload, _NEEDED)).order_by(Item.number.desc()).limit(limit + 1)
+    candidates = session.scalars(query).all()
+
+    def fits(item: Item) -> bool:
+        standing = standing_of(item, now)
+        return standing.listed and all(getattr(standing, name) == value for name, value in wanted.items())
+
+    return Page(list(filter(fits, candidates[:limit])), candidates[limit - 1].number if candidates[limit:] else None)
