@@ -1,30 +1,91 @@
 """`outerlayer init`."""
 
+import re
+from dataclasses import replace
+from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 
 import click
 
-from outerlayer.cli.checkout import checkout_root
-from outerlayer.cli.output import json_option, show
+from outerlayer.agent.settings import SETTINGS_FILE, settings_with_hooks
+from outerlayer.cli.checkout import checkout_root, remote_repository
+from outerlayer.cli.client import connect_client
+from outerlayer.cli.output import complain, json_option, show
 from outerlayer.policy.vocabulary import FOLDER
 from outerlayer.refusal import Refusal
 
 STARTER_FILES = ("policy.yaml", "validators/code-review.yaml", "validators/acceptance-criteria.yaml")
+GUIDES = {"brief": f"{FOLDER}/judge/acceptance-criteria.md", "skill": ".claude/skills/build/SKILL.md"}
+_STAMP = re.compile(r"\n<!-- outerlayer init \w+ -->\n\Z")
 
 
 @click.command()
 @click.option("--template", type=click.Choice(["default"]), default="default", help="The starter policy to write.")
+@click.option("--update", is_flag=True, help="Refresh the /build skill and the judge's brief, unless you edited them.")
+@click.option("--print", "guide", type=click.Choice(list(GUIDES)), help="Print this version's text, and write nothing.")
 @json_option
-def init(template: str, as_json: bool) -> None:
-    """Write a starter policy into this checkout. A file that exists is left as it is."""
+def init(template: str, update: bool, guide: str | None, as_json: bool) -> None:
+    """Set this checkout up: a starter policy, Claude Code's hooks and the /build skill. Your edits are kept."""
+    if guide:
+        show(as_json, {"text": _guide_text(guide)}, *_guide_text(guide).splitlines())
+        return
     root = checkout_root()
     if root is None:
         raise Refusal("not_a_repository", "This folder is not in a git repository. Run `outerlayer init` in one.")
-    outcomes = {}
-    for name in STARTER_FILES:
+    settings = settings_with_hooks(root / SETTINGS_FILE)
+    control_plane = _control_plane_elsewhere()
+    outcomes, advice = {}, []
+    if control_plane:
+        advice.append(f"This repository's policy and checks come from {control_plane}. Run `outerlayer init` there.")
+    for name in () if control_plane else STARTER_FILES:
         path = root / FOLDER / name
-        outcomes[f"{FOLDER}/{name}"] = "kept" if path.exists() else "wrote"
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(files("outerlayer.cli").joinpath("templates", name).read_bytes())
-    show(as_json, {"files": outcomes}, *(f"{outcome:5} {name}" for name, outcome in outcomes.items()))
+        outcomes[f"{FOLDER}/{name}"] = "kept" if path.exists() else _write(path, _template(name))
+    for each in ["skill"] if control_plane else GUIDES:
+        name = GUIDES[each]
+        outcomes[name] = _place_guide(root / name, _guide_text(each), update)
+        if outcomes[name] == "edited":
+            advice.append(f"Your edits are kept. To see the new text: outerlayer init --print {each} | diff {name} -")
+    outcomes[SETTINGS_FILE] = _write(root / SETTINGS_FILE, settings) if settings else "kept"
+    lines = [f"{outcome:7} {name}" for name, outcome in outcomes.items()]
+    show(as_json, {"files": outcomes, "controlPlane": control_plane}, *lines, *advice)
+
+
+def _control_plane_elsewhere() -> str | None:
+    try:
+        factory = replace(connect_client(), timeout=5).get("/me")
+    except Refusal as refusal:
+        if refusal.code != "not_connected":
+            complain(f"Could not ask whether this repository has a control plane: {refusal.message}")
+        return None
+    here, source = (remote_repository() or "").lower(), factory["controlPlane"]
+    return str(source) if source and source.lower() != here and here in map(str.lower, factory["repositories"]) else None
+
+
+def _place_guide(path: Path, text: str, update: bool) -> str:
+    if not path.exists():
+        return _write(path, text)
+    present = path.read_text(encoding="utf-8-sig", errors="replace")
+    if not update or present == text:
+        return "kept"
+    return _write(path, text) if present == _stamped(_STAMP.sub("", present)) else "edited"
+
+
+def _guide_text(guide: str) -> str:
+    return _stamped(_template(f"{guide}.md"))
+
+
+def _stamped(text: str) -> str:
+    """The stamp lets a later version, in any clone, tell that nobody edited the file."""
+    return f"{text}\n<!-- outerlayer init {sha256(text.encode()).hexdigest()[:16]} -->\n"
+
+
+def _template(name: str) -> str:
+    return files("outerlayer.cli").joinpath("templates", name).read_text(encoding="utf-8")
+
+
+def _write(path: Path, text: str) -> str:
+    outcome, data = "updated" if path.exists() else "wrote", text.encode(errors="backslashreplace")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return outcome

@@ -14,8 +14,10 @@ COMMANDS = {
     "admin": "Manage factories, repositories and keys on the server's database.",
     "connect": "Connect this checkout to a factory.",
     "emit": "Record a result, criteria or an artifact on a work item.",
-    "init": "Write a starter policy into this checkout.",
+    "hook": "Handle a Claude Code hook event. `init` sets this up.",
+    "init": "Set this checkout up: a starter policy, agent hooks and the /build skill.",
     "policy": "Check policy files without a server.",
+    "sync": "Upload an agent session's commands and edits, never its conversation.",
     "work": "Start, read and review work items.",
 }
 ENTRY_POINTS = "outerlayer.commands"

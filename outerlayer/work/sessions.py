@@ -1,12 +1,15 @@
 """Agent sessions on an item, and their leases."""
 
+from dataclasses import asdict
 from datetime import timedelta
 
 from outerlayer import clock
+from outerlayer.agent.activity import Activity
+from outerlayer.refusal import Refusal
 from outerlayer.store.database import Transaction
 from outerlayer.store.tables import Claim, Item, ItemSession
 from outerlayer.work.callers import Caller
-from outerlayer.work.claims import end_claim, extend_claim, start_claim
+from outerlayer.work.claims import end_claim, extend_claim, require_holder, start_claim
 from outerlayer.work.items import require_live
 from outerlayer.work.standing import touch
 
@@ -24,6 +27,25 @@ def link_session(item: Item, caller: Caller, session_id: str) -> ItemSession:
         # The verdict may have given up waiting for it.
         touch(item)
     linked.last_seen = now
+    return linked
+
+
+def record_activity(item: Item, caller: Caller, activity: Activity) -> ItemSession:
+    """Replaces what the calling session uploaded before."""
+    require_holder(item, caller)
+    owners = {caller.actor}
+    if caller.kind == "runner" and (claim := item.live_claim(clock.now())):
+        owners.add(f"build:{claim.id}")
+    linked = link_session(item, caller, caller.require_session())
+    if linked.linked_by not in owners:
+        message = f"Someone else linked session {linked.session_id} to item {item.number}. Sync it with their key."
+        raise Refusal("not_your_session", message, 403)
+    changes = {name: value for name, value in asdict(activity).items() if getattr(linked, name) != value}
+    for name, value in changes.items():
+        setattr(linked, name, value)
+    linked.synced_at = clock.now()
+    if changes:
+        touch(item)
     return linked
 
 

@@ -1,10 +1,31 @@
 """Agent sessions on an item."""
 
+from typing import Annotated, TypeAlias
+
+from pydantic import Field
+
 from outerlayer import clock
+from outerlayer.agent import activity
 from outerlayer.work import sessions
 from outerlayer.work.callers import Permission
-from outerlayer.work.views import ClaimView, View
+from outerlayer.work.views import ClaimView, SessionView, View
 from webhook.api.routing import Call, Input, route
+
+Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=activity.MAX_NAME_LENGTH, pattern=r"^[^\x00]*$")]
+EditedPath: TypeAlias = Annotated[str, Field(max_length=activity.MAX_PATH_LENGTH, pattern=r"^[^\x00]*$")]
+
+
+class SessionCommand(Input):
+    line: str = Field(max_length=activity.MAX_LINE_LENGTH, pattern=r"^[^\x00]*$")
+    status: activity.Status
+
+
+class ActivityBody(Input):
+    agent: Name
+    models: list[Name] = Field(max_length=activity.MAX_MODELS)
+    seconds: int = Field(ge=0, le=activity.MAX_SECONDS)
+    commands: list[SessionCommand] = Field(max_length=activity.MAX_CALLS)
+    edits: list[EditedPath] = Field(max_length=activity.MAX_CALLS)
 
 
 class LinkBody(Input):
@@ -45,3 +66,12 @@ def release_session(call: Call, number: int) -> SessionLease:
         claim = sessions.release_session_lease(item, call.caller)
         view = ClaimView.model_validate(claim) if claim else None
         return SessionLease(item=number, title=item.title, session_id=session_id, leased=False, claim=view)
+
+
+@route("PUT", "/work/{number}/session/activity", Permission.TAKE_PART, Permission.CLAIM)
+def record_session_activity(call: Call, number: int, body: ActivityBody) -> SessionView:
+    """Store the calling session's commands, edited paths and summary figures, in place of any sent before."""
+    commands = [activity.Command(each.line, each.status) for each in body.commands]
+    sent = activity.Activity(body.agent, body.models, body.seconds, commands, body.edits)
+    with call.changing(number) as item:
+        return SessionView.model_validate(sessions.record_activity(item, call.caller, sent))

@@ -1,0 +1,1 @@
+"""What runs on the agent's machine: reading transcripts, removing secrets, and Claude Code's settings."""

@@ -1,0 +1,122 @@
+"""`outerlayer sync`."""
+
+import os
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from outerlayer.agent.notes import note_of, notes_for
+from outerlayer.agent.secrets import secrets_in
+from outerlayer.agent.transcript import Transcript, find_transcript, read_transcript
+from outerlayer.api_client import ApiClient
+from outerlayer.cli.checkout import checkout_root
+from outerlayer.cli.client import connect_client, detect_session, session_option
+from outerlayer.cli.output import complain, json_option, say, show
+from outerlayer.cli.work.naming import NUMBER, launched_item
+from outerlayer.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    session_id: str | None
+    """None leaves it to the transcript."""
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--item", type=NUMBER, metavar="N", help="The item's number.  [default: the session's]")
+@click.option("--dry-run", is_flag=True, help="Show what would be uploaded, and send nothing.")
+@click.option("--link", "artifact", metavar="ID", help="Print that artifact's link, and upload nothing.")
+@session_option
+@click.option("--url", help="The server.  [default: OUTERLAYER_URL]")
+@click.option("--app-id", metavar="ID", help="The factory's id.  [default: the key's factory]")
+@json_option
+def sync(
+    file: Path | None, item: int | None, dry_run: bool, artifact: str | None, as_json: bool, **connection: str | None
+) -> None:
+    """Upload an agent session's commands, edited paths and summary figures. The conversation stays here.
+
+    Without FILE, this reads the calling session's transcript, or else those that the hooks noted for this checkout.
+    """
+    if artifact is not None:
+        found = connect_client(**connection).get(f"/artifacts/{quote(artifact, safe='')}")
+        show(as_json, found, found["link"])
+        return
+    api = None if dry_run else connect_client(**connection)
+    session_id = connection["session_id"]
+    sources = [Source(file, session_id)] if file else _sources(session_id or detect_session(), item or launched_item())
+    sessions, refusals = [], []
+    for source in sources:
+        try:
+            sessions.append(_sync(api, source, item))
+        except Refusal as refusal:
+            # One session, such as one on a removed item, must not hold the others back.
+            refusals.append(refusal)
+    items = sorted({session["item"] for session in sessions} - {None})
+    artifacts = [each for number in items for each in api.get(f"/work/{number}/artifacts")["items"]] if api else []
+    if not as_json:
+        say(*(line for session in sessions for line in _describe(session, dry_run)))
+        say(*(f"  artifact {each['id']} · {each['filename']} · {each['link']}" for each in artifacts))
+    if refusals:
+        for other in refusals[:-1]:
+            complain(f"✗ {other.message} ({other.code})")
+        raise refusals[-1]
+    show(as_json, {"dryRun": dry_run, "sessions": sessions, "artifacts": artifacts})
+
+
+def read_for_upload(path: Path, api: ApiClient | None) -> Transcript:
+    return read_transcript(path, [*secrets_in(os.environ), api.key if api else ""])
+
+
+def upload(api: ApiClient, item: int, transcript: Transcript, retries: int = 0) -> None:
+    api.call("PUT", f"/work/{item}/session/activity", asdict(transcript.activity), retries=retries, idempotent=True)
+
+
+def _sources(session_id: str | None, item: int | None) -> list[Source]:
+    if session_id:
+        note = note_of(session_id)
+        if path := Path(note.transcript) if note and Path(note.transcript).is_file() else find_transcript(session_id):
+            return [Source(path, session_id)]
+        raise Refusal("no_transcript", f"Session {session_id} has no transcript here. Run `outerlayer sync FILE`.")
+    noted = [note for note in notes_for(checkout_root() or Path.cwd()) if item in (None, note.item)]
+    if sources := [Source(Path(note.transcript), note.session_id) for note in noted if Path(note.transcript).is_file()]:
+        return sources
+    message = "No session is noted for this checkout. Start one with OUTERLAYER_WORK=<number>, or give a transcript."
+    raise Refusal("no_transcript", message)
+
+
+def _sync(api: ApiClient | None, source: Source, item: int | None) -> dict[str, Any]:
+    transcript = read_for_upload(source.path, api)
+    session_id = source.session_id or transcript.session_id or source.path.stem
+    note = note_of(session_id)
+    item = item or (note.item if note else launched_item())
+    if api:
+        if item is None:
+            raise Refusal("not_launched_on_item", f"Session {session_id} is on no work item. Pass --item <number>.")
+        upload(replace(api, session_id=session_id), item, transcript, retries=2)
+    left_out = {"unreadableLines": transcript.unreadable_lines, "omittedCalls": transcript.omitted_calls}
+    return {"sessionId": session_id, "item": item, **left_out, "activity": asdict(transcript.activity)}
+
+
+def _describe(session: dict[str, Any], dry_run: bool) -> list[str]:
+    activity = session["activity"]
+    parts = [
+        f"{'would upload' if dry_run else '✓ synced'} session {session['sessionId']}",
+        f"item #{session['item']}" if session["item"] else "no item",
+        f"commands: {len(activity['commands'])}",
+        f"edits: {len(activity['edits'])}",
+    ]
+    lines = [" · ".join(parts)]
+    if session["unreadableLines"]:
+        lines.append(f"  lines passed over as unfinished, not JSON or too long: {session['unreadableLines']}")
+    if session["omittedCalls"]:
+        lines.append(f"  earliest commands and edits left out, over the limit: {session['omittedCalls']}")
+    if dry_run:
+        lines.append("  " + " · ".join([activity["agent"], *activity["models"], f"{activity['seconds']} s"]))
+        lines += [f"  {each['status']:7} {each['line']}" for each in activity["commands"]]
+        lines += [f"  edit    {path}" for path in activity["edits"]]
+    return lines
