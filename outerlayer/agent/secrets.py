@@ -14,7 +14,7 @@ _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|pr
 _VALUE = r"""(?:"((?:[^"\\$]|\\.)(?:[^"\\]|\\.)*)"|'([^']+)'|\\?["']?([^\s"'\\;&|()<>`$=](?:[^\s"';&|()<>`\\]|\\.)*))"""
 _SAME_COMMAND = r"\b[^\n;&|]*?[ \t]"
 _TOKENS = (
-    r"ol[a-z]?_[\w-]{24,}",
+    r"ol_[a-z]+_[\w.-]{24,}",
     r"(?:gh[pousr]|github_pat|npm|hf|lin_api|whsec|[sr]k_(?:live|test))_\w{16,}",
     r"(?:sk|glpat|pypi|xox[a-z]|xapp)-[\w-]{20,}",
     r"(?:AKIA|ASIA)[A-Z0-9]{16}",

@@ -59,7 +59,9 @@ def _control_plane_elsewhere() -> str | None:
             complain(f"Could not ask whether this repository has a control plane: {refusal.message}")
         return None
     here, source = (remote_repository() or "").lower(), factory["controlPlane"]
-    return str(source) if source and source.lower() != here and here in map(str.lower, factory["repositories"]) else None
+    return (
+        str(source) if source and source.lower() != here and here in map(str.lower, factory["repositories"]) else None
+    )
 
 
 def _place_guide(path: Path, text: str, update: bool) -> str:
