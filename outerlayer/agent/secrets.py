@@ -11,7 +11,9 @@ import re2
 REDACTED = "[redacted]"
 
 _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private)[_-]?key|_(?:key|pass|pwd|auth))"
-_VALUE = r"""(?:"((?:[^"\\$]|\\.)(?:[^"\\]|\\.)*)"|'([^']+)'|\\?["']?([^\s"'\\;&|()<>`$=](?:[^\s"';&|()<>`\\]|\\.)*))"""
+_IN_QUOTES = r"""["]((?:[^"\\$]|\\.)(?:[^"\\]|\\.)*)"|'([^']+)'"""
+_BARE = r"""\\?["']?([^\s"'\\;&|()<>`$=](?:[^\s"';&|()<>`\\]|\\[^"])*)"""
+_VALUE = f"(?:{_IN_QUOTES}|{_BARE})"
 _SAME_COMMAND = r"\b[^\n;&|]*?[ \t]"
 _TOKENS = (
     r"ol_[a-z]+_[\w.-]{24,}",
@@ -44,7 +46,8 @@ _MIN_VARIABLE_LENGTH = 8
 def scrub(text: str, known: Iterable[str] = ()) -> str:
     """`known` are values to remove wherever they stand, whatever they look like."""
     data = text.encode(errors="replace")
-    parts, kept_from = [], 0
+    parts: list[bytes] = []
+    kept_from = 0
     for start, end in sorted(_secret_spans(data, known)):
         if start > kept_from or not parts:
             parts += [data[kept_from:start], REDACTED.encode()]
