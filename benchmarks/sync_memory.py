@@ -27,7 +27,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platfor
 def records():
     """More commands than an upload holds, one record near the longest that is read, and one far beyond it."""
     for number in range(12_000):
-        yield from bash(f"TOKEN=abc{number} pytest {'tests/test_module.py ' * 20}", "passed\n" * 650)
+        yield from bash(f"TOKEN=abc{number} pytest {'tests/test_module.py ' * 20}", "passed\n" * 700)
     yield from tool("Read", {"file_path": "/src/app/large.txt"}, "\N{ROCKET}" + "x" * 4 * MB)
     yield from tool("Read", {"file_path": "/src/app/scan.pdf"}, "x" * 20 * MB)
 

@@ -107,3 +107,17 @@ def test_a_fault_is_reported_and_never_breaks_the_agent(world, repository, optio
     said = fire(world, "SessionStart", **options)
     assert words in said if words else said == ""
     assert status(world)["sessions"] == []
+
+
+def test_a_host_builds_session_links_and_syncs_and_leaves_the_claim_alone(world, repository):
+    world.ok("work build --item 1")
+    key = world.ok("work claim --item 1 --kind implement", "runner")["itemKey"]
+    claim = status(world)["claim"]
+    write_transcript(bash(f"echo {key}"))
+
+    assert [fire(world, name, key=key) for name in ("SessionStart", "PostToolUse", "SessionEnd")] == ["", "", ""]
+
+    after = status(world)
+    assert (after["claims"], after["sessions"][0]["agent"]) == ([claim], "claude-code")
+    by_the_runner = world.ok("sync s1.jsonl", "runner")["sessions"][0]
+    assert by_the_runner["activity"]["commands"] == [{"line": "echo [redacted]", "status": "ok"}]
