@@ -1,0 +1,23 @@
+"""Timing and reporting."""
+
+import statistics
+import time
+
+
+def paired_medians(*actions, runs=15):
+    """The median seconds of each action. They take turns, so that a slow spell of the machine hits all alike."""
+    samples = [[] for _ in actions]
+    for _ in range(runs + 1):
+        for action, taken in zip(actions, samples, strict=True):
+            started = time.perf_counter()
+            action()
+            taken.append(time.perf_counter() - started)
+    return [statistics.median(taken[1:]) for taken in samples]
+
+
+def report(measure, value, unit, *, at_most=None, at_least=None):
+    """Prints a figure against its target, and returns whether it holds."""
+    holds = value <= at_most if at_most is not None else value >= at_least
+    target = f"at most {at_most}" if at_most is not None else f"at least {at_least}"
+    print(f"{'ok  ' if holds else 'MISS'} {measure}: {value:.3g} {unit} ({target})", flush=True)
+    return holds
