@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, Any
 from urllib.parse import quote
@@ -12,6 +13,8 @@ from outerlayer.refusal import Refusal
 
 MAX_RETRIES = 4
 UNREACHABLE = "server_unreachable"
+ANSWER_HEADER = "X-OuterLayer-Api"
+"""On every answer that is not a refusal, so that another server's JSON is never taken for a success."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,9 @@ class ApiClient:
                 f"{self.url} did not answer ({type(error).__name__}). Check the address, and that the server is up."
             )
             raise Refusal(UNREACHABLE, message, 503) from None
+        except ValueError as error:
+            message = f"This request cannot be sent ({error}). Check the address, and that all text is UTF-8."
+            raise Refusal("invalid_usage", message, 400) from None
         return self._read(response)
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
@@ -80,14 +86,15 @@ class ApiClient:
         return request
 
     def _read(self, response: requests.Response) -> Any:
-        try:
-            answer = response.json()
-            if response.status_code < 300:
-                return answer
-            raise Refusal(answer["error"]["code"], answer["error"]["message"], response.status_code)
-        except (ValueError, KeyError, TypeError):
-            moved = f" It points to {response.headers['location']}." if response.is_redirect else ""
-            message = (
-                f"{self.url} answered {response.status_code}, and not as OuterLayer does.{moved} Check the address."
-            )
-            raise Refusal("unexpected_response", message, response.status_code) from None
+        status = response.status_code
+        with suppress(ValueError):
+            match response.json():
+                case answer if status < 300 and ANSWER_HEADER in response.headers:
+                    return answer
+                case {"error": {"code": str(code), "message": str(message)}}:
+                    raise Refusal(code, message, status)
+        moved = f" It points to {response.headers['location']}." if response.is_redirect else ""
+        fix = "Check the address, and that the server is up."
+        raise Refusal(
+            "unexpected_response", f"{self.url} answered {status}, not as OuterLayer does.{moved} {fix}", status
+        )

@@ -58,9 +58,12 @@ def api_command(command: Callable[..., None]) -> Callable[..., None]:
             command(api, **options)
         except Refusal as refusal:
             on_saved_key = not api.session_id and not os.environ.get("OUTERLAYER_API_KEY")
-            member_key = ask_for_member_key() if refusal.code.endswith("_needs_person") and on_saved_key else None
-            if member_key is None:
+            if not (on_saved_key and refusal.code.endswith("_needs_person")):
                 raise
+            member_key = ask_for_member_key()
+            if member_key is None:
+                fix = "`connect` saves only an agent key: set OUTERLAYER_API_KEY, or run this at a terminal."
+                raise Refusal(refusal.code, f"{refusal.message} {fix}", refusal.status) from None
             for file in (value for value in options.values() if isinstance(value, io.IOBase) and value.seekable()):
                 file.seek(0)
             command(replace(api, key=member_key), **options)

@@ -27,13 +27,17 @@ def connect(url: str, app_id: str | None, as_json: bool) -> None:
     path = connection_path()
     if path is None:
         raise Refusal("not_a_repository", "This folder is not in a git repository. Run `outerlayer connect` in one.")
+    root = checkout_root()
+    if root and path.resolve().is_relative_to(root):
+        message = f"{path.parent} is in this repository, and no place for a key. Point XDG_CONFIG_HOME outside it."
+        raise Refusal("config_in_repository", message)
     member_key = os.environ.get("OUTERLAYER_API_KEY") or ask_for_member_key()
     if member_key is None:
         raise Refusal("not_connected", "Set OUTERLAYER_API_KEY to your member key, or run this at a terminal.")
 
     api = ApiClient(url.rstrip("/"), member_key, app_id, detect_session())
     me = api.get("/me")
-    label = f"{(checkout_root() or Path.cwd()).name} on {socket.gethostname()}"[:200]
+    label = f"{(root or Path.cwd()).name} on {socket.gethostname()}"[:200]
     key = api.post("/me/agent-keys", name=label)["key"]
     save_connection(path, Connection(api.url, me["appId"], me["org"], me["factory"], key))
     lines = [f"✓ connected to {me['org']}/{me['factory']} at {api.url}", f"  an agent key is saved in {path}"]

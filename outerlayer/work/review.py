@@ -56,7 +56,8 @@ def post_comment(
 ) -> ThreadComment:
     check_comment(caller, action, body, criterion, artifact_id)
     require_live(item)
-    heads = sorted({pull.head_sha for pull in item.pulls})
+    # A closed pull request was not part of the review, and must not come back approved when it is reopened.
+    heads = sorted({pull.head_sha for pull in item.pulls if pull.state != "closed"})
     if action in ("pass", "fail"):
         gate = Assessor(Transaction.of(item), "").item_gate(item)
         if gate is None:

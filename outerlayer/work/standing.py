@@ -82,13 +82,13 @@ def _group(item: Item, claim: Claim | None, attempts: list[Claim], wanted: bool,
     if claim and now - claim.heard_at >= SILENCE:
         return "stuck", "Its worker has been silent for over ten minutes"
     idle = not claim and not wanted
-    if idle and item.in_review:
-        return "with you", "Ready for review"
     if any(thread.waits_on == "person" for thread in threads_of(item)):
         return "with you", "A thread waits on a person"
     if idle and attempts and attempts[-1].outcome != "ok":
         ending = attempts[-1].outcome or ("with no outcome" if attempts[-1].released_at else "lease_lost")
         return "with you", f"The last attempt ended {ending}"
+    if idle and item.in_review:
+        return "with you", "Ready for review"
     if claim:
         return "moving", "Building now" if claim.by_runner else "A session is working on it"
     return ("moving", "Waiting for a runner") if wanted else ("on hold", "No build is requested")

@@ -157,7 +157,14 @@ def look_up_item(call: Call, query: IssueName) -> ItemSummary:
 def get_item(call: Call, number: int) -> ItemStatus:
     """Read all about one item."""
     with call.reading(number) as (session, item):
-        return item_status(session, item, call.public_url)
+        status = item_status(session, item, call.public_url)
+    if call.caller.kind != "person":
+        # A note is for people to read. Only instructions reach the agent.
+        for addition in status.additions:
+            addition.note = None
+        if status.build_request:
+            status.build_request.note = None
+    return status
 
 
 @route("POST", "/work/{number}/remove", Permission.ADD_WORK)

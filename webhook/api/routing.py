@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic.alias_generators import to_camel
 from sqlalchemy.orm import Session
 
+from outerlayer.api_client import ANSWER_HEADER
 from outerlayer.refusal import Refusal, invalid_request
 from outerlayer.runtime import Runtime
 from outerlayer.store.tables import Item
@@ -112,7 +113,9 @@ def view_of(route: Route) -> Callable[..., Response]:
         answer = route.handler(Call(runtime(), caller), **arguments)
         if isinstance(answer, Response):
             return answer
-        return Response(answer.model_dump_json(by_alias=True), mimetype="application/json")
+        return Response(
+            answer.model_dump_json(by_alias=True), mimetype="application/json", headers={ANSWER_HEADER: "1"}
+        )
 
     return view
 

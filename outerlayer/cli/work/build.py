@@ -1,5 +1,7 @@
 """`outerlayer work build` and `work remove`."""
 
+from contextlib import suppress
+
 import click
 
 from outerlayer.api_client import ApiClient
@@ -8,6 +10,7 @@ from outerlayer.cli.connection import saved_connection
 from outerlayer.cli.output import show
 from outerlayer.cli.work.naming import Target, target_options
 from outerlayer.cli.work.session import retry_option
+from outerlayer.refusal import Refusal
 
 
 @click.command()
@@ -45,8 +48,10 @@ def build(
     else:
         issue = f"{item['issueHost']}/{item['reference']}" if item["tracker"] == "github" else item["reference"]
         lines = [f"✓ build requested · item #{item['number']} (issue {issue}) · by {item['requestedBy']}"]
-        if (saved := saved_connection()) and saved.app_id == item["appId"]:
-            lines.append(f"  {item['url']}")
+        # The request is recorded by now, so a damaged connection must not make it look refused.
+        with suppress(Refusal):
+            if (saved := saved_connection()) and saved.app_id == item["appId"]:
+                lines.append(f"  {item['url']}")
     show(as_json, item, *lines)
 
 
