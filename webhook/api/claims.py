@@ -12,6 +12,7 @@ from outerlayer.work import git_tokens, host_claims
 from outerlayer.work.callers import Permission
 from outerlayer.work.claims import claim_expired, held_claim
 from outerlayer.work.item_keys import issue_item_key
+from outerlayer.work.items import require_live
 from outerlayer.work.views import ClaimView, View
 from webhook.api.routing import Call, Input, Label, route
 
@@ -125,7 +126,7 @@ def release_claim(call: Call, number: int, body: ReleaseBody) -> ClaimView:
 def get_git_token(call: Call, number: int, body: RepositoryName) -> GitTokenView:
     """Get a token for one repository of the claim. It lasts an hour at most, and ends with the claim."""
     with call.reading(number) as (_, item):
-        claim = held_claim(item, call.caller)
+        claim = held_claim(require_live(item), call.caller)
         repository = host_claims.claimed_repository(claim, body.repository)
     token, permissions = git_tokens.mint_git_token(call.runtime, repository)
     with call.changing(number) as item:

@@ -36,8 +36,11 @@ def open_pr(api: ApiClient, title: str, body_file: IO[str], repository: str | No
         raise Refusal("invalid_file", "The body file is not UTF-8 text. Save it as UTF-8.") from None
     if len(body) > MAX_BODY or len(title) > 256:
         raise invalid_request(f"A title takes 256 characters at most, and a body {MAX_BODY:,}. Shorten it.")
-    as_app = api.get("/me")["kind"] == "build"
-    pull = (_open_as_app if as_app else _open_with_gh)(api, repository, title, body)
+    me = api.get("/me")
+    if me["kind"] == "build":
+        pull = _open_as_app(api, repository, title, body)
+    else:
+        pull = _open_with_gh(api, _declarable(api, me, require_repository(repository)), title, body)
     done = "opened" if pull["created"] else "edited"
     show(as_json, pull, f"✓ {done} {pull['repository']}#{pull['number']}", f"  {pull['url']}")
 
@@ -59,10 +62,20 @@ def _open_as_app(api: ApiClient, repository: str | None, title: str, body: str) 
     return opening["pullRequest"]
 
 
-def _open_with_gh(api: ApiClient, given: str | None, title: str, body: str) -> Any:
-    repository = require_repository(given)
-    # Nothing is opened that could not be declared for want of an item.
-    api.get(f"/work/{session_item(api)}")
+def _declarable(api: ApiClient, me: Any, repository: str) -> str:
+    """Refuses now what declaring would refuse later, so that no stray pull request is left open."""
+    if me["role"] not in ("member", "admin"):
+        raise Refusal("forbidden", "This key may not add work. Use a member's key, or a host build's item key.")
+    if repository.casefold() not in map(str.casefold, me["repositories"]):
+        message = f"{repository} is not a workpiece of this factory. Link it, or fix --repo."
+        raise Refusal("repository_not_connected", message)
+    if api.get(f"/work/{session_item(api)}")["removed"]:
+        message = "This item was removed from Work. Add its issue again with `outerlayer work build`."
+        raise Refusal("work_item_withdrawn", message)
+    return repository
+
+
+def _open_with_gh(api: ApiClient, repository: str, title: str, body: str) -> Any:
     branch = git("branch", "--show-current")
     if not branch:
         raise Refusal("no_branch", "No branch is checked out here. Switch to the one that holds the work.")
