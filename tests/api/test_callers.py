@@ -1,0 +1,157 @@
+"""Every route, tried by every kind of caller."""
+
+from dataclasses import dataclass, field
+
+from sqlalchemy import update
+
+from outerlayer.store.tables import Factory
+from tests.support.builds import Build, requested_item
+from webhook.api.routing import ROUTES
+
+PEOPLE = {"viewer", "member", "admin"}
+MEMBERS = {"member", "admin", "member in a session", "agent key"}
+RUNNERS = {"runner", "idle runner"}
+EVERYONE = PEOPLE | MEMBERS | RUNNERS | {"ci", "build"}
+# Each has the permissions of a caller above, but not over this item.
+OUTSIDERS = {
+    "another item's build": "build",
+    "another factory's admin": "admin",
+    "another factory's ci": "ci",
+    "another factory's runner": "runner",
+    "another factory's build": "build",
+}
+DEAD = {"unknown key": "unauthenticated", "revoked key": "unauthenticated", "ended build": "claim_expired"}
+SESSION = {"X-OuterLayer-Session": "s1"}
+ISSUE = {"issue": "1", "repository": "acme/app"}
+PULL = {"repository": "acme/app", "number": 3}
+ACTIVITY = {"agent": "claude-code", "models": [], "seconds": 1, "commands": [], "edits": []}
+FILE = {"params": {"filename": "a.txt", "mediaType": "text/plain"}, "data": b"a"}
+
+
+@dataclass
+class Case:
+    """`may` get past the permission, and then meet `then`, where None is success. `but` lists exceptions to it."""
+
+    may: set
+    request: dict = field(default_factory=dict)
+    then: str | None = None
+    but: dict = field(default_factory=dict)
+    needs_person: str | None = None
+    on_item: bool = True
+
+
+def body(**fields):
+    return {"json": fields}
+
+
+NOT_HELD = {"idle runner": "claim_not_held"}
+# In order: the last two end the claim and the item.
+TABLE = {
+    "GET /me": [Case(EVERYONE, on_item=False)],
+    "POST /me/agent-keys": [Case(PEOPLE, body(name="a"), needs_person="connect_needs_person", on_item=False)],
+    "GET /work": [Case(EVERYONE, on_item=False)],
+    "POST /work": [Case(MEMBERS, body(item=1))],
+    "GET /work/lookup": [Case(EVERYONE, {"params": ISSUE})],
+    "GET /work/{number}": [Case(EVERYONE)],
+    "GET /work/{number}/threads": [Case(EVERYONE)],
+    "GET /work/{number}/logs": [Case(EVERYONE, then="attempt_running")],
+    "GET /work/{number}/artifacts": [Case(EVERYONE)],
+    "GET /artifacts/{artifact_id}": [Case(EVERYONE)],
+    "GET /artifacts/{artifact_id}/content": [Case(EVERYONE)],
+    "GET /work/{number}/openings/{opening_id}": [Case(EVERYONE)],
+    "POST /work/{number}/openings": [Case({"build"}, body(title="a"))],
+    "POST /work/{number}/artifacts": [Case(EVERYONE - {"viewer"}, FILE, but=NOT_HELD)],
+    "POST /work/{number}/results": [Case(EVERYONE - {"viewer"}, body(name="e2e", result="pass"), but=NOT_HELD)],
+    "PUT /work/{number}/criteria": [Case(MEMBERS | {"ci", "build"}, body(items=[{"id": "AC-1", "text": "a"}]))],
+    "POST /work/{number}/comments": [
+        Case(MEMBERS | {"build"}, body(body="a")),
+        Case(MEMBERS | {"ci", "build"}, body(action="attach", criterion="AC-1", artifactId="a"), "artifact_not_found"),
+        Case({"member", "admin"}, body(action="fail", body="a"), needs_person="verdict_needs_person"),
+        Case({"member", "admin"}, body(action="pass"), "not_reviewable", needs_person="verdict_needs_person"),
+    ],
+    "POST /work/{number}/session": [Case(MEMBERS | {"build"}, {"headers": SESSION})],
+    "POST /work/{number}/session/release": [Case(MEMBERS | {"build"}, {"headers": SESSION})],
+    "PUT /work/{number}/session/activity": [
+        Case(MEMBERS | RUNNERS | {"build"}, {"headers": SESSION, "json": ACTIVITY}, but=NOT_HELD)
+    ],
+    "POST /work/{number}/pull-requests": [Case(MEMBERS, {"headers": SESSION, **body(**PULL)})],
+    "POST /work/{number}/pull-requests/withdraw": [Case({"admin"}, body(**PULL), needs_person="withdraw_needs_person")],
+    "POST /work/{number}/stop": [Case(MEMBERS)],
+    "POST /work/{number}/claim": [Case(RUNNERS, body(kind="implement"), but={"idle runner": "work_item_claimed"})],
+    "POST /work/{number}/claim/renew": [Case(RUNNERS, but=NOT_HELD)],
+    "POST /work/{number}/claim/git-token": [Case(RUNNERS, but=NOT_HELD)],
+    "POST /work/{number}/claim/release": [Case(RUNNERS, but=NOT_HELD)],
+    "POST /work/{number}/remove": [Case(MEMBERS, body(reason="a"))],
+}
+
+
+def test_every_route_is_in_the_table():
+    assert set(TABLE) == {f"{route.method} {route.path}" for route in ROUTES}
+
+
+def test_each_caller_may_do_just_what_its_kind_allows(world):
+    app = world.repository(files={".outerlayer/policy.yaml": "criteria: { replace: anyone }"})
+    build = Build(world, requested_item(world, app))
+    keys = keys_of_every_kind(world, app, build)
+    world.pull_on_item(app, item=1)
+    names = {
+        "number": 1,
+        "artifact_id": world.api("POST", "/work/1/artifacts", **FILE).json()["id"],
+        "opening_id": world.api("POST", "/work/1/openings", key=build.key, json={"title": "a"}).json()["id"],
+    }
+    assert set(keys) == EVERYONE | set(OUTSIDERS) | set(DEAD)
+
+    wrong = []
+    for route, cases in TABLE.items():
+        method, path = route.format(**names).split()
+        for case in cases:
+            for who, key in keys.items():
+                request = {"headers": SESSION if who == "member in a session" else None} | case.request
+                answer = world.api(method, path, key=key, **request)
+                code = None if answer.ok else answer.json()["error"]["code"]
+                ended = who == "build" and route.endswith("/remove")
+                if code not in expected(case, "ended build" if ended else who):
+                    wrong.append(f"{route} {case.request} by {who}: {code}")
+    assert wrong == []
+
+
+def expected(case, who):
+    if who in DEAD:
+        return {DEAD[who]}
+    like = OUTSIDERS.get(who, who)
+    if like not in case.may:
+        return {case.needs_person if case.needs_person and like not in PEOPLE else "forbidden"}
+    if who in OUTSIDERS and case.on_item:
+        return {"work_item_not_found", "artifact_not_found", "repository_not_connected"}
+    return {case.but.get(who, case.then)}
+
+
+def keys_of_every_kind(world, app, build):
+    """The runner that holds the claim comes last, so that its release ends nobody's turn."""
+    ended = Build(world, requested_item(world, app))
+    ended.release()
+    world.ok(f"work build --item {ended.item}")
+    revoked = world.admin("key create --factory main --kind ci --name revoked")
+    world.admin(f"key revoke {revoked['id']}")
+
+    # The other factory's only item is its second, so that 1 can only mean ours.
+    world.admin("factory create other --org acme")
+    theirs = {kind: world.key(kind, "other") for kind in ("admin", "ci", "runner")}
+    with world.runtime.database.write() as transaction:
+        transaction.execute(update(Factory).filter_by(name="other").values(last_item_number=1))
+    world.repository("theirs", factory="other").open_issue("Theirs")
+    world.ok("work build --issue 1 --repo acme/theirs", key=theirs["admin"])
+    theirs["build"] = world.ok("work claim --item 2 --kind implement", key=theirs["runner"])["itemKey"]
+    return {
+        **{f"another factory's {kind}": key for kind, key in theirs.items()},
+        "another item's build": Build(world, ended.item).key,
+        "unknown key": "ol_member_unknown",
+        "revoked key": revoked["key"],
+        "ended build": ended.key,
+        **{who: world.key(who) for who in ("viewer", "member", "admin", "ci")},
+        "member in a session": world.key("member"),
+        "agent key": world.api("POST", "/me/agent-keys", "admin", json={"name": "a"}).json()["key"],
+        "build": build.key,
+        "idle runner": world.key("runner-2"),
+        "runner": world.key("runner"),
+    }
