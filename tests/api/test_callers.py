@@ -21,7 +21,6 @@ OUTSIDERS = {
     "another factory's build": "build",
 }
 DEAD = {"unknown key": "unauthenticated", "revoked key": "unauthenticated", "ended build": "claim_expired"}
-SESSION = {"X-OuterLayer-Session": "s1"}
 ISSUE = {"issue": "1", "repository": "acme/app"}
 PULL = {"repository": "acme/app", "number": 3}
 ACTIVITY = {"agent": "claude-code", "models": [], "seconds": 1, "commands": [], "edits": []}
@@ -38,6 +37,7 @@ class Case:
     but: dict = field(default_factory=dict)
     needs_person: str | None = None
     on_item: bool = True
+    in_session: bool = False
 
 
 def body(**fields):
@@ -69,12 +69,12 @@ TABLE = {
         Case({"member", "admin"}, body(action="fail", body="a"), needs_person="verdict_needs_person"),
         Case({"member", "admin"}, body(action="pass"), "not_reviewable", needs_person="verdict_needs_person"),
     ],
-    "POST /work/{number}/session": [Case(MEMBERS | {"build"}, {"headers": SESSION})],
-    "POST /work/{number}/session/release": [Case(MEMBERS | {"build"}, {"headers": SESSION})],
+    "POST /work/{number}/session": [Case(MEMBERS | {"build"}, in_session=True)],
+    "POST /work/{number}/session/release": [Case(MEMBERS | {"build"}, in_session=True)],
     "PUT /work/{number}/session/activity": [
-        Case(MEMBERS | RUNNERS | {"build"}, {"headers": SESSION, "json": ACTIVITY}, but=NOT_HELD)
+        Case(MEMBERS | RUNNERS | {"build"}, body(**ACTIVITY), in_session=True, but=NOT_HELD)
     ],
-    "POST /work/{number}/pull-requests": [Case(MEMBERS, {"headers": SESSION, **body(**PULL)})],
+    "POST /work/{number}/pull-requests": [Case(MEMBERS, body(**PULL), in_session=True)],
     "POST /work/{number}/pull-requests/withdraw": [Case({"admin"}, body(**PULL), needs_person="withdraw_needs_person")],
     "POST /work/{number}/stop": [Case(MEMBERS)],
     "POST /work/{number}/claim": [Case(RUNNERS, body(kind="implement"), but={"idle runner": "work_item_claimed"})],
@@ -106,8 +106,8 @@ def test_each_caller_may_do_just_what_its_kind_allows(world):
         method, path = route.format(**names).split()
         for case in cases:
             for who, key in keys.items():
-                request = {"headers": SESSION if who == "member in a session" else None} | case.request
-                answer = world.api(method, path, key=key, **request)
+                headers = {"X-OuterLayer-Session": who} if case.in_session or who == "member in a session" else None
+                answer = world.api(method, path, key=key, headers=headers, **case.request)
                 code = None if answer.ok else answer.json()["error"]["code"]
                 ended = who == "build" and route.endswith("/remove")
                 if code not in expected(case, "ended build" if ended else who):

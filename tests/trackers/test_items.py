@@ -76,6 +76,17 @@ def test_a_key_in_both_trackers_needs_the_tracker_named(world, linear, jira):
     assert world.ok("work status --issue ENG-123")["title"] == jira.title
 
 
+def test_a_runner_names_its_item_by_key_and_tracker(world, linear, jira):
+    world.repository()
+    for tracker in (linear, jira):
+        tracker.connect()
+        world.ok(f"work build --issue ENG-123 --tracker {tracker.name}")
+    for command in ("claim --kind implement", "renew", "release"):
+        assert world.refused(f"work {command} --issue ENG-123", "runner") == "tracker_ambiguous"
+        world.ok(f"work {command} --issue ENG-123 --tracker jira", "runner")
+    assert [len(world.ok(f"work status --item {number}")["claims"]) for number in (1, 2)] == [0, 1]
+
+
 def test_a_definite_no_is_recorded_and_the_last_copy_is_kept(world, tracker):
     tracker.labels = ["ui"]
     add(world, tracker)
