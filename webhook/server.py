@@ -30,11 +30,19 @@ def serving(app: Flask, listener: socket.socket) -> Iterator[None]:
         app, map=channels, sockets=[listener], threads=8, max_request_body_size=_MAX_BODY_BYTES, asyncore_use_poll=True
     )
     thread = threading.Thread(target=server.run, name="http", daemon=True)
+    pulled = threading.Event()
+
+    def close() -> None:
+        # A loop that is already awake would close the trigger's pipe before pull_trigger has written to it.
+        pulled.wait()
+        wasyncore.close_all(channels)
+
     thread.start()
     try:
         yield
     finally:
         server.accepting = False
         server.task_dispatcher.shutdown(cancel_pending=False, timeout=10)
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
+        server.trigger.pull_trigger(close)
+        pulled.set()
         thread.join(5)
