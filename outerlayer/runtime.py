@@ -1,5 +1,6 @@
 """What a server process holds for its whole life."""
 
+import json
 from functools import cached_property
 
 from outerlayer.github.app import GitHubApp
@@ -8,6 +9,7 @@ from outerlayer.refusal import Refusal
 from outerlayer.settings import Settings
 from outerlayer.store.database import Database
 from outerlayer.store.schema import prepare
+from outerlayer.store.tables.deployment import THE_APP, StoredApp
 from outerlayer.vault import Vault
 
 
@@ -16,7 +18,18 @@ class Runtime:
         self.settings = settings
         self.database = Database(settings.sqlalchemy_url)
         prepare(self.database, migrate=migrate)
-        self.credentials = Credentials.from_settings(settings)
+        self._credentials = Credentials.from_settings(settings)
+
+    @property
+    def credentials(self) -> Credentials | None:
+        """The environment's App, or else set-up's. Only an answer is kept: another process may finish set-up."""
+        if self._credentials is None:
+            with self.database.read() as session:
+                stored = session.get(StoredApp, THE_APP)
+            if stored:
+                fields = json.loads(self.vault.open(stored.sealed_credentials))
+                self._credentials = Credentials(**fields).overridden_by(self.settings)
+        return self._credentials
 
     @cached_property
     def vault(self) -> Vault:
@@ -24,12 +37,18 @@ class Runtime:
 
     @cached_property
     def github(self) -> GitHubApp:
-        if self.credentials is None:
-            message = "This server has no GitHub App. Set GITHUB_APP_ID and GITHUB_PRIVATE_KEY_PATH."
+        credentials = self.credentials
+        if credentials is None:
+            message = (
+                "This server has no GitHub App. Open the set-up link that `outerlayer serve` prints,"
+                " or set GITHUB_APP_ID and GITHUB_PRIVATE_KEY_PATH."
+            )
             raise Refusal("app_not_configured", message, 503)
-        return GitHubApp(self.credentials, self.settings.outerlayer_github_timeout)
+        return GitHubApp(credentials, self.settings.outerlayer_github_timeout)
 
     @property
     def webhook_secrets(self) -> list[bytes]:
-        secret = self.settings.github_webhook_secret
-        return [secret.get_secret_value().encode()] if secret else []
+        if secret := self.settings.github_webhook_secret:
+            return [secret.get_secret_value().encode()]
+        credentials = self.credentials
+        return [credentials.webhook_secret.encode()] if credentials and credentials.webhook_secret else []

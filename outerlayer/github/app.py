@@ -40,6 +40,18 @@ class GitHubApp(Client):
         token = jwt.encode(claims, self._signing_key, "RS256")
         return self.connection.send(method, path, token, body=body, headers=headers)
 
+    def registration(self) -> models.App:
+        return self.get(models.App, "/app")
+
+    def hook_config(self) -> models.HookConfig:
+        return self.get(models.HookConfig, "/app/hook/config")
+
+    def deliver_to(self, url: str) -> models.HookConfig:
+        return self.write(models.HookConfig, "PATCH", "/app/hook/config", {"url": url, "content_type": "json"})
+
+    def installations(self) -> Iterator[models.Installation]:
+        return self.each(models.Installation, "/app/installations")
+
     def installation(self, installation_id: int) -> models.Installation:
         return self.get(models.Installation, f"/app/installations/{installation_id}")
 
@@ -70,6 +82,22 @@ class GitHubApp(Client):
     def forget_token(self, installation_id: int) -> None:
         """A token keeps the permissions and repositories that it was minted with."""
         self._tokens.pop(installation_id, None)
+
+
+class Registrar(Client):
+    """Speaks for an App that has no credentials yet."""
+
+    def __init__(self, api_url: str, timeout: float) -> None:
+        super().__init__("nobody", Revalidated(1))
+        self._connection = Connection(api_url, timeout)
+
+    def send(
+        self, method: str, path: str, body: Mapping[str, Any] | None = None, headers: Mapping[str, str] | None = None
+    ) -> httpx.Response:
+        return self._connection.send(method, path, None, body=body, headers=headers)
+
+    def convert(self, code: str) -> models.NewApp:
+        return self.write(models.NewApp, "POST", f"/app-manifests/{quote(code, safe='')}/conversions", {})
 
 
 class InstallationClient(Client):

@@ -1,6 +1,6 @@
 """Who the App is, and on which GitHub."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
@@ -17,12 +17,23 @@ def api_url_of(web_url: str) -> str:
     return GITHUB_COM_API if web_url == GITHUB_COM else f"{web_url}/api/v3"
 
 
+def github_addresses(settings: Settings) -> tuple[str, str]:
+    """The web and API addresses that the settings name. Either gives the other."""
+    api_url = settings.github_api_url or api_url_of(settings.github_url or GITHUB_COM)
+    web_url = settings.github_url or (GITHUB_COM if api_url == GITHUB_COM_API else api_url.removesuffix("/api/v3"))
+    return web_url, api_url
+
+
 @dataclass(frozen=True)
 class Credentials:
     app_id: int
     private_key: str = field(repr=False)
     web_url: str
     api_url: str
+    client_id: str | None = None
+    client_secret: str | None = field(default=None, repr=False)
+    webhook_secret: str | None = field(default=None, repr=False)
+    slug: str | None = None
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "Credentials | None":
@@ -31,11 +42,18 @@ class Credentials:
             return None
         if app_id is None or private_key is None:
             raise misconfigured("Set both GITHUB_APP_ID and GITHUB_PRIVATE_KEY (or GITHUB_PRIVATE_KEY_PATH).")
-        api_url = settings.github_api_url or api_url_of(settings.github_url or GITHUB_COM)
-        web_url = settings.github_url or (GITHUB_COM if api_url == GITHUB_COM_API else api_url.removesuffix("/api/v3"))
-        credentials = cls(app_id, private_key, web_url, api_url)
+        credentials = cls(app_id, private_key, *github_addresses(settings)).overridden_by(settings)
         credentials.signing_key()
         return credentials
+
+    def overridden_by(self, settings: Settings) -> "Credentials":
+        client_secret, webhook_secret = settings.github_client_secret, settings.github_webhook_secret
+        return replace(
+            self,
+            client_id=settings.github_client_id or self.client_id,
+            client_secret=client_secret.get_secret_value() if client_secret else self.client_secret,
+            webhook_secret=webhook_secret.get_secret_value() if webhook_secret else self.webhook_secret,
+        )
 
     def signing_key(self) -> RSAPrivateKey:
         try:

@@ -24,7 +24,31 @@ class Repository(Reply):
     archived: bool = False
 
 
+class App(Reply):
+    id: int
+    slug: str
+    name: str
+    html_url: str
+    owner: Annotated[str, Field(validation_alias=AliasPath("owner", "login"))] = ""
+    owner_type: Annotated[str, Field(validation_alias=AliasPath("owner", "type"))] = ""
+    permissions: dict[str, str] = {}
+    events: list[str] = []
+
+
+class NewApp(App):
+    client_id: str
+    client_secret: Annotated[str, Field(repr=False)]
+    webhook_secret: Annotated[str | None, Field(repr=False)]
+    pem: Annotated[str, Field(repr=False)]
+
+
+class HookConfig(Reply):
+    url: str = ""
+    content_type: str = "form"
+
+
 class Installation(Reply):
+    html_url: str = ""
     id: int
     account: Annotated[str, Field(validation_alias=AliasPath("account", "login"))] = ""
     suspended_at: datetime | None = None

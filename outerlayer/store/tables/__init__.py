@@ -1,6 +1,7 @@
 """Every table. A change here needs a new migration."""
 
 from outerlayer.store.tables.builds import GitToken, Opening
+from outerlayer.store.tables.deployment import Heartbeat, StoredApp
 from outerlayer.store.tables.evidence import Artifact, CriteriaList, ItemSession, Result, ThreadComment
 from outerlayer.store.tables.factories import AuditEntry, Factory, Installation, Key, Member, Repository
 from outerlayer.store.tables.items import Addition, BuildRequest, Claim, IssueCopy, Item, Link
@@ -19,6 +20,7 @@ __all__ = [
     "Evaluation",
     "Factory",
     "GitToken",
+    "Heartbeat",
     "Installation",
     "IssueCopy",
     "Item",
@@ -33,6 +35,7 @@ __all__ = [
     "PullRequest",
     "Repository",
     "Result",
+    "StoredApp",
     "ThreadComment",
     "TrackerConnection",
 ]  # fmt: skip

@@ -1,0 +1,24 @@
+"""What belongs to the whole deployment, and to no factory."""
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from outerlayer.store.columns import CreatedAt, Table
+
+THE_APP = 1
+
+
+class StoredApp(Table):
+    """The App that set-up registered. Its one row has the id THE_APP, so a second cannot be added."""
+
+    __tablename__ = "stored_app"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    sealed_credentials: Mapped[str]
+    created_at: Mapped[CreatedAt]
+
+
+class Heartbeat(Table):
+    __tablename__ = "heartbeats"
+
+    worker: Mapped[str] = mapped_column(primary_key=True)
+    seen_at: Mapped[float]
