@@ -35,8 +35,7 @@ class Runtime:
     def vault(self) -> Vault:
         return Vault(self.settings.secret_key())
 
-    @cached_property
-    def github(self) -> GitHubApp:
+    def require_credentials(self) -> Credentials:
         credentials = self.credentials
         if credentials is None:
             message = (
@@ -44,7 +43,11 @@ class Runtime:
                 " or set GITHUB_APP_ID and GITHUB_PRIVATE_KEY_PATH."
             )
             raise Refusal("app_not_configured", message, 503)
-        return GitHubApp(credentials, self.settings.outerlayer_github_timeout)
+        return credentials
+
+    @cached_property
+    def github(self) -> GitHubApp:
+        return GitHubApp(self.require_credentials(), self.settings.outerlayer_github_timeout)
 
     @property
     def webhook_secrets(self) -> list[bytes]:

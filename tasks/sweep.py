@@ -2,11 +2,15 @@
 
 import logging
 import threading
+from contextlib import suppress
 
 from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy.exc import SQLAlchemyError
 
 from outerlayer import clock
 from outerlayer.runtime import Runtime
+from outerlayer.store import heartbeats
+from outerlayer.store.columns import new_id
 from outerlayer.store.leases import Lease
 from outerlayer.store.tables import Job
 
@@ -75,9 +79,15 @@ class Sweeper:
             self._database.publish(key, now)
 
     def _run(self) -> None:
+        worker, next_beat = new_id(), 0.0
         while not self._stopped.is_set():
             try:
                 self.sweep()
+                if clock.timestamp() >= next_beat:
+                    heartbeats.beat(self._database, worker)
+                    next_beat = clock.timestamp() + heartbeats.BEAT_SECONDS
             except Exception as error:
                 log.warning("the sweep failed, and will be tried again: %s", type(error).__name__)
             self._stopped.wait(INTERVAL)
+        with suppress(SQLAlchemyError):  # the row then expires
+            heartbeats.retire(self._database, worker)

@@ -13,6 +13,7 @@ from outerlayer.refusal import Refusal
 COMMANDS = {
     "admin": "Manage factories, repositories and keys on the server's database.",
     "connect": "Connect this checkout to a factory.",
+    "doctor": "Check a deployment, and name the fix for each fault.",
     "emit": "Record a result, criteria or an artifact on a work item.",
     "hook": "Handle a Claude Code hook event. `init` sets this up.",
     "init": "Set this checkout up: a starter policy, agent hooks and the /build skill.",

@@ -49,6 +49,9 @@ class GitHubApp(Client):
     def deliver_to(self, url: str) -> models.HookConfig:
         return self.write(models.HookConfig, "PATCH", "/app/hook/config", {"url": url, "content_type": "json"})
 
+    def last_delivery(self) -> models.Delivery | None:
+        return next(self.each(models.Delivery, "/app/hook/deliveries"), None)
+
     def installations(self) -> Iterator[models.Installation]:
         return self.each(models.Installation, "/app/installations")
 

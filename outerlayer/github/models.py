@@ -44,7 +44,11 @@ class NewApp(App):
 
 class HookConfig(Reply):
     url: str = ""
-    content_type: str = "form"
+
+
+class Delivery(Reply):
+    status: str
+    status_code: int
 
 
 class Installation(Reply):

@@ -2,7 +2,7 @@
 
 import click
 
-from outerlayer.cli.admin import factory, key, repo, tracker
+from outerlayer.cli.admin import app, factory, key, repo, tracker
 from outerlayer.cli.admin.server import open_runtime
 from outerlayer.cli.output import say
 from outerlayer.store.schema import REVISIONS
@@ -23,5 +23,5 @@ def migrate() -> None:
         say(f"✓ the database is at revision {REVISIONS[-1]}")
 
 
-for command in (factory.factory, repo.repo, key.key, tracker.tracker):
+for command in (app.app, factory.factory, repo.repo, key.key, tracker.tracker):
     admin.add_command(command)

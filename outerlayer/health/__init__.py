@@ -1,0 +1,1 @@
+"""Examines a deployment, and names the fix for each fault."""
