@@ -1,6 +1,7 @@
 """The Flask application."""
 
-from flask import Flask
+from flask import Flask, request
+from flask.typing import ResponseReturnValue
 
 from outerlayer import logs
 from outerlayer.refusal import Refusal, misconfigured
@@ -10,6 +11,8 @@ from tasks.broker import connect_broker
 from webhook.api import api_blueprint
 from webhook.errors import answer_in_json
 from webhook.health import health
+from webhook.pages import add_pages
+from webhook.pages.base import error_page
 from webhook.receiver import receiver
 
 
@@ -17,10 +20,16 @@ def create_app(runtime: Runtime) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 8 * 1024 * 1024
     app.extensions["outerlayer"] = runtime
-    app.register_error_handler(Exception, answer_in_json)
+    app.register_error_handler(Exception, _answer_error)
     for blueprint in (receiver, health, api_blueprint()):
         app.register_blueprint(blueprint)
+    add_pages(app, runtime)
     return app
+
+
+def _answer_error(error: Exception) -> ResponseReturnValue:
+    for_a_program = request.path.startswith(("/api/", "/webhooks/", "/healthz", "/readyz", "/metrics"))
+    return answer_in_json(error) if for_a_program else error_page(error)
 
 
 def from_environment() -> Flask:

@@ -166,3 +166,23 @@ class CheckRun(Reply):
     app_id: Annotated[int | None, Field(validation_alias=AliasPath("app", "id"))] = None
     title: Annotated[str | None, Field(validation_alias=AliasPath("output", "title"))] = None
     summary: Annotated[str | None, Field(validation_alias=AliasPath("output", "summary"))] = None
+
+
+class Permission(Reply):
+    permission: str
+    user: User | None = None
+
+
+class CommitStatus(Reply):
+    context: str
+    state: str
+    target_url: str | None = None
+
+
+class CiResult(Reply):
+    """Another App's check run, or a commit status."""
+
+    name: str
+    state: str
+    """`pending`, or a check run's conclusion."""
+    url: str | None = None

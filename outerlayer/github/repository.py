@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from outerlayer.github import models
 from outerlayer.github.app import InstallationClient
-from outerlayer.github.errors import Refused
+from outerlayer.github.errors import NotFound, Refused
 from outerlayer.report.check import Check
 
 
@@ -94,6 +94,32 @@ class RepositoryClient:
         app_id = self.client.app.id
         runs = self.client.each(models.CheckRun, path, within="check_runs", app_id=app_id, filter="all")
         return sorted((run for run in runs if run.app_id == app_id), key=lambda run: run.id)
+
+    def ci_results(self, sha: str) -> list[models.CiResult]:
+        """The latest of each name."""
+        commit = f"{self.path}/commits/{sha}"
+        runs = self.client.each(models.CheckRun, f"{commit}/check-runs", within="check_runs", revalidate=True)
+        statuses = self.client.each(models.CommitStatus, f"{commit}/status", within="statuses", revalidate=True)
+        results = [
+            models.CiResult(name=run.name, state=run.conclusion or "pending", url=run.html_url)
+            for run in runs
+            if run.app_id != self.client.app.id
+        ]
+        for status in statuses:
+            state = "failure" if status.state == "error" else status.state
+            results.append(models.CiResult(name=status.context, state=state, url=status.target_url))
+        return sorted(results, key=lambda result: result.name)
+
+    def permission_of(self, login: str) -> models.Permission:
+        path = f"{self.path}/collaborators/{quote(login, safe='')}/permission"
+        return self.client.get(models.Permission, path, revalidate=True)
+
+    def is_collaborator(self, login: str) -> bool:
+        try:
+            self.client.send("GET", f"{self.path}/collaborators/{quote(login, safe='')}")
+        except NotFound:
+            return False
+        return True
 
     def create_check_run(self, sha: str, check: Check) -> int:
         body = {"name": check.name, "head_sha": sha, **_check_fields(check)}

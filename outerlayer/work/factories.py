@@ -13,6 +13,7 @@ from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Factory, Repository
 from outerlayer.work.audit import audit
 from outerlayer.work.catalog import mark_factory
+from outerlayer.work.roles import forget_roles
 
 SWITCH = "Post session summaries on pull requests"
 
@@ -73,6 +74,7 @@ def link_repository(repository: Repository, factory: Factory, *, by: str) -> Non
         raise Refusal("repository_linked", f"{repository.full_name} belongs to another factory. Unlink it there first.")
     repository.linked_at = clock.now()
     factory.repositories.append(repository)
+    forget_roles(factory)
     audit(transaction, factory.id, by, f"linked {repository.full_name}")
     mark_factory(repository)
 
@@ -83,6 +85,7 @@ def unlink_repository(repository: Repository, factory: Factory, *, by: str) -> N
         raise Refusal("repository_is_control_plane", message)
     mark_factory(repository)
     factory.repositories.remove(repository)
+    forget_roles(factory)
     repository.linked_at, repository.summaries, repository.policy_digest = None, False, None
     audit(Transaction.of(repository), factory.id, by, f"unlinked {repository.full_name}")
 

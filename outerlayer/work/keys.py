@@ -14,6 +14,7 @@ from outerlayer.store.tables import Key, Member
 from outerlayer.store.tables.factories import KeyKind
 from outerlayer.work.audit import audit
 from outerlayer.work.callers import Caller, CallerKind
+from outerlayer.work.roles import Person, member_for
 
 _LAST_USE_PRECISION = timedelta(minutes=5)
 
@@ -64,8 +65,13 @@ def authenticate(runtime: Runtime, secret: str, session_id: str | None) -> Calle
     if key.member is None:
         kind: CallerKind = "runner" if key.kind == "runner" else "ci"
         return Caller(key.factory_id, kind, f"key:{key.id}", key.name, None, key.id, session_id)
+    member = key.member
+    if member.github_id is not None:
+        member = member_for(runtime, key.factory_id, Person(member.github_id, member.name))
+    if member.role is None:
+        raise unauthenticated("This key's owner no longer has access to all of the factory's repositories on GitHub.")
     kind = "agent" if key.kind == "agent" or session_id else "person"
-    return Caller(key.factory_id, kind, f"user:{key.member.id}", key.member.name, key.member.role, key.id, session_id)
+    return Caller(key.factory_id, kind, f"user:{member.id}", member.name, member.role, key.id, session_id)
 
 
 def _digest(secret: str) -> str:

@@ -3,7 +3,7 @@
 from outerlayer.store.tables.builds import GitToken, Opening
 from outerlayer.store.tables.deployment import Heartbeat, StoredApp
 from outerlayer.store.tables.evidence import Artifact, CriteriaList, ItemSession, Result, ThreadComment
-from outerlayer.store.tables.factories import AuditEntry, Factory, Installation, Key, Member, Repository
+from outerlayer.store.tables.factories import AuditEntry, Factory, Installation, Key, LoginLink, Member, Repository
 from outerlayer.store.tables.items import Addition, BuildRequest, Claim, IssueCopy, Item, Link
 from outerlayer.store.tables.pulls import Evaluation, PolicySnapshot, PublishedCheck, PullRequest
 from outerlayer.store.tables.queue import Delivery, Job
@@ -27,7 +27,7 @@ __all__ = [
     "ItemSession",
     "Job",
     "Key",
-    "Link",
+    "Link", "LoginLink",
     "Member",
     "Opening",
     "PolicySnapshot",

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from outerlayer.store.columns import AnyText, CreatedAt, GitHubId, RandomId, Serial, Table
@@ -66,11 +66,15 @@ class Repository(Table):
 
 class Member(Table):
     __tablename__ = "members"
+    __table_args__ = (UniqueConstraint("factory_id", "github_id"),)
 
     id: Mapped[RandomId]
     factory_id: Mapped[str] = mapped_column(ForeignKey("factories.id"), index=True)
     name: Mapped[str]
     role: Mapped[Role | None] = mapped_column(AnyText)
+    github_id: Mapped[int | None]
+    """None for a member that the operator made, whose role stays as it was given."""
+    role_checked_at: Mapped[datetime | None]
 
 
 class Key(Table):
@@ -99,3 +103,11 @@ class AuditEntry(Table):
     actor: Mapped[str]
     action: Mapped[str]
     at: Mapped[CreatedAt]
+
+
+class LoginLink(Table):
+    __tablename__ = "login_links"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    next_path: Mapped[str]
+    expires_at: Mapped[datetime]

@@ -62,6 +62,13 @@ def upgrade() -> None:
     )
     op.create_index("ix_jobs_due_at", "jobs", ["due_at"])
     op.create_table(
+        "login_links",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("next_path", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name="pk_login_links"),
+    )
+    op.create_table(
         "policy_snapshots",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("content", sa.Text(), nullable=False),
@@ -91,8 +98,11 @@ def upgrade() -> None:
         sa.Column("factory_id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("role", sa.Text()),
+        sa.Column("github_id", sa.BigInteger()),
+        sa.Column("role_checked_at", sa.DateTime()),
         sa.ForeignKeyConstraint(["factory_id"], ["factories.id"], name="fk_members_factory_id"),
         sa.PrimaryKeyConstraint("id", name="pk_members"),
+        sa.UniqueConstraint("factory_id", "github_id", name="uq_members_factory_id_github_id"),
     )
     op.create_index("ix_members_factory_id", "members", ["factory_id"])
     op.create_table(

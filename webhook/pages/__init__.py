@@ -1,0 +1,24 @@
+"""The pages. They are rendered on the server, run no script, and load nothing from other sites."""
+
+from datetime import timedelta
+
+from flask import Flask
+
+from outerlayer.runtime import Runtime
+
+# Importing one adds its pages.
+from webhook.pages import artifact, item, sign_in, work  # noqa: F401
+from webhook.pages.base import pages
+
+
+def add_pages(app: Flask, runtime: Runtime) -> None:
+    app.secret_key = runtime.vault.key_for("browser sessions")
+    app.config.update(
+        SESSION_COOKIE_NAME="outerlayer",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=runtime.settings.public_url.startswith("https://"),
+        PERMANENT_SESSION_LIFETIME=timedelta(days=7),
+        SESSION_REFRESH_EACH_REQUEST=False,
+    )
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.register_blueprint(pages)

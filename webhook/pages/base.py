@@ -1,0 +1,163 @@
+"""What every page shares: who is visiting, which factory they are in, forms, and safe headers."""
+
+import hmac
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NoReturn
+
+from flask import Blueprint, abort, flash, g, redirect, render_template, request, session, url_for
+from sqlalchemy import select
+from werkzeug import Response
+
+from outerlayer import clock
+from outerlayer.github.errors import GitHubError
+from outerlayer.refusal import Refusal
+from outerlayer.store.tables import Factory, Member
+from outerlayer.work.audit import OPERATOR
+from outerlayer.work.callers import Caller
+from outerlayer.work.roles import Person, member_for, operator_member
+from webhook.context import runtime
+from webhook.errors import as_refusal
+
+pages = Blueprint("pages", __name__, template_folder="templates", static_folder="static", static_url_path="/static")
+
+FACTORY = "/orgs/<org>/factories/<factory>"
+_POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action "
+
+
+@dataclass(frozen=True)
+class Visitor:
+    person: Person | None
+    """None for the operator."""
+
+    @property
+    def operator(self) -> bool:
+        return self.person is None
+
+    @property
+    def name(self) -> str:
+        return self.person.login if self.person else OPERATOR
+
+    def member_of(self, factory_id: str) -> Member:
+        if self.person is None:
+            return operator_member(runtime(), factory_id)
+        return member_for(runtime(), factory_id, self.person)
+
+
+@dataclass(frozen=True)
+class Access:
+    """A visitor inside a factory."""
+
+    visitor: Visitor
+    factory: Factory
+    member: Member
+    caller: Caller
+
+    @property
+    def path(self) -> str:
+        return f"/orgs/{self.factory.org}/factories/{self.factory.name}"
+
+
+def current_visitor() -> Visitor | None:
+    if "github_id" in session:
+        return Visitor(Person(session["github_id"], session["login"]))
+    return Visitor(None) if session.get("operator") else None
+
+
+def require_visitor() -> Visitor:
+    next_path = request.full_path.rstrip("?") if request.method == "GET" else None
+    return current_visitor() or abort(redirect(url_for("pages.login", next=next_path)))
+
+
+def enter(org: str, name: str) -> Access:
+    visitor = require_visitor()
+    with runtime().database.read() as database:
+        factory = database.scalar(select(Factory).filter_by(org=org, name=name))
+    member = visitor.member_of(factory.id) if factory else None
+    if factory is None or member is None or member.role is None:
+        not_found()
+    access = g.access = Access(
+        visitor, factory, member, Caller(factory.id, "person", f"user:{member.id}", member.name, member.role)
+    )
+    return access
+
+
+def not_found() -> NoReturn:
+    """Also for what the visitor may not see: the two must look the same."""
+    abort(404)
+
+
+def render(template: str, **values: Any) -> Response:
+    refusal: Refusal | None = g.get("refusal")
+    body = render_template(template, visitor=current_visitor(), access=g.get("access"), refusal=refusal, **values)
+    return Response(body, refusal.status if refusal else 200, mimetype="text/html")
+
+
+def submit(action: Callable[[], str], *, then: str, page: Callable[[], Response]) -> Response:
+    """Carries a form out and goes to `then` with the sentence that `action` returns; or shows `page` again with the
+    refusal, and with what was typed."""
+    try:
+        flash(action())
+    except (Refusal, GitHubError) as error:
+        g.refusal = as_refusal(error)
+        return page()
+    return redirect(then, 303)
+
+
+def field(name: str, limit: int = 200) -> str:
+    value = request.form.get(name, "").strip().replace("\r\n", "\n")
+    if len(value) > limit:
+        raise Refusal("invalid_request", f"That is {len(value):,} characters, and {limit:,} fit. Shorten it.", 400)
+    return value
+
+
+def error_page(error: Exception) -> Response:
+    g.pop("access", None)
+    g.refusal = as_refusal(error)
+    return secure(render("error.html"))
+
+
+@pages.before_request
+def require_csrf_token() -> None:
+    sent = request.form.get("csrf", "").encode()
+    if request.method == "POST" and not hmac.compare_digest(sent, csrf_token().encode()):
+        raise Refusal("csrf", "This form is out of date. Go back, copy what you typed, and reload the page.", 400)
+
+
+@pages.after_request
+def secure(response: Response) -> Response:
+    """A page whose form posts to another site names it in `g.form_action`."""
+    response.headers.setdefault("Content-Security-Policy", _POLICY + g.get("form_action", "'self'"))
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response
+
+
+@pages.app_template_global()
+def csrf_token() -> str:
+    token: str = session.setdefault("csrf", secrets.token_urlsafe(24))
+    return token
+
+
+@pages.app_template_global()
+def typed(form: str, name: str, default: str = "") -> str:
+    """What a field held when its form was refused."""
+    return request.form.get(name, default) if refusal_of(form) else default
+
+
+@pages.app_template_global()
+def refusal_of(form: str) -> Refusal | None:
+    return g.get("refusal") if request.form.get("form") == form else None
+
+
+@pages.app_template_filter()
+def ago(moment: datetime) -> str:
+    seconds = (clock.now() - moment).total_seconds()
+    for unit, length in ("day", 86400), ("hour", 3600), ("minute", 60):
+        if count := int(abs(seconds) // length):
+            amount = f"{count} {unit}{'s' * (count > 1)}"
+            return f"{amount} ago" if seconds > 0 else f"in {amount}"
+    return "just now" if seconds >= 0 else "in under a minute"

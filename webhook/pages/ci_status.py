@@ -1,0 +1,26 @@
+"""GitHub's own view of a commit's CI, for the item page. A slow GitHub must not hold the page."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from outerlayer.github.models import CiResult
+from outerlayer.runtime import Runtime
+from outerlayer.store.tables import Repository
+from outerlayer.work.catalog import client_for
+
+PATIENCE = 1.5
+
+_pool = ThreadPoolExecutor(8, "ci-status")
+
+
+def ci_statuses(runtime: Runtime, commits: Sequence[tuple[Repository, str]]) -> dict[str, list[CiResult]]:
+    """By commit. One that GitHub did not answer for in time is left out."""
+    asked = {
+        _pool.submit(client_for(runtime, repository).ci_results, sha): sha
+        for repository, sha in commits
+        if repository.reachable
+    }
+    answered, late = wait(asked, PATIENCE)
+    for future in late:
+        future.cancel()
+    return {asked[future]: future.result() for future in answered if future.exception() is None}
