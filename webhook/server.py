@@ -1,5 +1,6 @@
 """The application on waitress, in this process."""
 
+import signal
 import socket
 import threading
 from collections.abc import Iterator
@@ -46,3 +47,10 @@ def serving(app: Flask, listener: socket.socket) -> Iterator[None]:
         server.trigger.pull_trigger(close)
         pulled.set()
         thread.join(5)
+
+
+def wait_for_a_stop_signal() -> None:
+    stopping = threading.Event()
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: stopping.set())
+    stopping.wait()

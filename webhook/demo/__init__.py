@@ -4,11 +4,20 @@ import click
 
 
 @click.command()
-def demo() -> None:
+@click.option("--serve", is_flag=True, help="Stay up with a filled factory, and print a link that signs you in.")
+def demo(serve: bool) -> None:
     """Watch a pull request go through the gate, against a local stand-in for GitHub."""
     # `outerlayer --help` loads this module, and must not pay for these.
-    from webhook.demo import story
+    from outerlayer.work.login_links import create_login_link
+    from webhook.demo import filling, story
     from webhook.demo.stage import open_stage
+    from webhook.server import wait_for_a_stop_signal
 
     with open_stage() as stage:
-        story.tell(stage)
+        if not serve:
+            story.tell(stage)
+            return
+        filling.fill(stage)
+        click.echo("The demo is up, with a stand-in for GitHub. Nothing is kept; Ctrl-C ends it. Sign in here:")
+        click.echo(create_login_link(stage.runtime, "/orgs/acme/factories/shop/work"))
+        wait_for_a_stop_signal()

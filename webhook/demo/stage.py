@@ -59,8 +59,8 @@ class Stage:
         return done.stdout.strip()
 
     def await_check(self, pull: PullRequest, title: str) -> None:
-        self._until(lambda: (run := pull.check()) is not None and run.title == title, f"the check to say {title}")
-        self._until(lambda: any(title in comment.body for comment in pull.comments), f"the comment to say {title}")
+        self.wait_until(lambda: (run := pull.check()) is not None and run.title == title, f"the check to say {title}")
+        self.wait_until(lambda: any(title in comment.body for comment in pull.comments), f"the comment to say {title}")
         if run := pull.check():
             state = run.conclusion or run.status
             self.console.print(Text(f"  ● {run.name} on #{pull.number}: {state} — {run.title}", _STYLES[state]))
@@ -71,7 +71,7 @@ class Stage:
         panel = Panel(Markdown(body), title=f"The comment on #{pull.number}", title_align="left", width=100)
         self.console.print(Padding(panel, (0, 2), expand=False))
 
-    def _until(self, condition: Callable[[], bool], what: str) -> None:
+    def wait_until(self, condition: Callable[[], bool], what: str) -> None:
         deadline = time.monotonic() + PATIENCE
         while not condition():
             if time.monotonic() > deadline:

@@ -1,0 +1,109 @@
+"""A factory with an item in each state, for `outerlayer demo --serve`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from outerlayer.api_client import ApiClient
+from outerlayer.standin import PullRequest, Repository
+from outerlayer.store.tables import Member
+from outerlayer.store.tables import Repository as StoredRepository
+from outerlayer.work import factories, keys
+from outerlayer.work.audit import OPERATOR
+from outerlayer.work.catalog import discover
+from webhook.demo.stage import Stage
+from webhook.demo.story import POLICY
+
+TESTS_RAN = "id: tests-ran\nrow: The session ran the tests\nrequire:\n  session.ran: { command: pytest }\n"
+SCREENSHOT = b'<svg xmlns="http://www.w3.org/2000/svg" width="300" height="60"><text y="40">Due 1 March</text></svg>'
+ACTIVITY = {
+    "agent": "claude-code",
+    "models": ["example-model"],
+    "seconds": 1260,
+    "commands": [{"line": "pytest -q", "status": "error"}, {"line": "uv run pytest -q", "status": "ok"}],
+    "edits": ["shop/invoices.py", "tests/test_invoices.py"],
+}
+
+
+@dataclass
+class Shop:
+    stage: Stage
+    repository: Repository
+    person: ApiClient
+    ci: ApiClient
+    runner: ApiClient
+
+    def add(self, title: str, *, local: bool = False) -> str:
+        """Returns the item's path in the API."""
+        issue = self.repository.open_issue(title, body=f"{title}.\n\nCustomers have asked for this more than once.")
+        return f"/work/{self.person.post('/work', issue=issue.number, repository='acme/shop', local=local)['number']}"
+
+    def claim(self, item: str) -> Any:
+        return self.runner.post(f"{item}/claim", kind="implement", host="build-1")
+
+    def build(self, title: str, files: dict[str, str], criteria: list[dict[str, str]]) -> tuple[str, PullRequest]:
+        item = self.add(title)
+        claim = self.claim(item)
+        agent = replace(self.runner, key=claim["itemKey"], session_id=f"session-{claim['item']}")
+        agent.call("PUT", f"{item}/criteria", {"items": criteria})
+        agent.call("PUT", f"{item}/session/activity", ACTIVITY)
+        report = agent.call(
+            "POST", f"{item}/artifacts", query=_file("review.md", "text/markdown"), upload=b"No findings."
+        )
+        agent.post(f"{item}/results", name="code-review", result="pass", link=report["link"])
+        for criterion in (each for each in criteria if "proof" in each):
+            query = _file("invoice.svg", "image/svg+xml") | {"criterion": criterion["id"]}
+            agent.call("POST", f"{item}/artifacts", query=query, upload=SCREENSHOT)
+        pull = self.repository.open_pull(files, head=claim["branch"], title=title)
+        self.repository.report_check(pull.head_sha, "unit tests", "success")
+        self.stage.wait_until(lambda: pull.check() is not None, "the first check")
+        self.runner.post(f"{item}/claim/release", outcome="ok", log="claimed\nchecked out\nthe agent said DONE\n")
+        return item, pull
+
+
+def fill(stage: Stage) -> None:
+    shop = _open_shop(stage)
+    shop.add("Export invoices as CSV", local=True)
+    shop.add("Round tax for each line")
+
+    failed = shop.add("Upgrade the payments library")
+    shop.claim(failed)
+    shop.runner.post(f"{failed}/claim/release", outcome="failed", reason="The set-up command failed.", log="claimed\n")
+    shop.claim(shop.add("Let customers download a receipt"))
+
+    shop.build("Email overdue invoices", {"shop/reminders.py": "..."}, [{"id": "AC-1", "text": "Each is emailed once"}])
+    criteria = [
+        {"id": "AC-1", "text": "An invoice shows its due date", "proof": "screenshot"},
+        {"id": "AC-2", "text": "Invoices that have none keep working"},
+    ]
+    item, pull = shop.build("Give invoices a due date", {"db/migrations/0007_due_date.sql": "..."}, criteria)
+    failing = {"id": "0007_due_date", "result": "fail", "reason": "Column due holds null values"}
+    details = {"body": "Old rows have no due date", "link": "https://ci.example.com/runs/1", "items": [failing]}
+    shop.ci.post(f"{item}/results", name="migration-test", result="fail", commit=pull.head_sha, **details)
+    shop.person.post(f"{item}/comments", body="Could old invoices default to 30 days after they were issued?")
+    stage.wait_until(lambda: (run := pull.check()) is not None and run.conclusion == "failure", "the failing check")
+
+
+def _open_shop(stage: Stage) -> Shop:
+    files = POLICY | {
+        ".outerlayer/policy.yaml": "merge_gate: on-flag\n",
+        ".outerlayer/validators/tests.yaml": TESTS_RAN,
+    }
+    repository = stage.hub.install("acme").create_repository("shop", files=files)
+    repository.grant(stage.hub.signed_in, "admin")
+    repository_id = discover(stage.runtime, repository.full_name)
+    with stage.runtime.database.write() as transaction:
+        factory = factories.create_factory(transaction, "shop", "acme", by=OPERATOR)
+        stored = transaction.get_one(StoredRepository, repository_id)
+        factories.link_repository(stored, factory, by=OPERATOR)
+        factories.set_summaries(stored, factory, True, by=OPERATOR)
+        member = Member(factory_id=factory.id, name="reviewer", role="member")
+        made = [
+            keys.create_key(transaction, factory.id, "member", "laptop", by=OPERATOR, member=member),
+            keys.create_key(transaction, factory.id, "ci", "github-actions", by=OPERATOR),
+            keys.create_key(transaction, factory.id, "runner", "build-1", by=OPERATOR),
+        ]
+    return Shop(stage, repository, *(ApiClient(stage.runtime.settings.public_url, secret) for _, secret in made))
+
+
+def _file(name: str, media_type: str) -> dict[str, str]:
+    return {"filename": name, "mediaType": media_type}
