@@ -15,6 +15,7 @@ def serve(host: str | None, port: int | None) -> None:
     from outerlayer import logs
     from outerlayer.runtime import Runtime
     from outerlayer.settings import Settings
+    from outerlayer.work.login_links import create_login_link
     from tasks.worker import embedded_worker
     from webhook.app import create_app
     from webhook.server import listen, serving
@@ -25,14 +26,15 @@ def serve(host: str | None, port: int | None) -> None:
     listener = listen(host, settings.port if port is None else port)
     settings = settings.model_copy(update={"host": host, "port": listener.getsockname()[1]})
     runtime = Runtime(settings, migrate=True)
+    setup_link = None if runtime.credentials else create_login_link(runtime, "/setup")
 
     stopping = threading.Event()
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, lambda *_: stopping.set())
     with embedded_worker(runtime), serving(create_app(runtime), listener):
         click.echo(f"OuterLayer is listening on {host}:{settings.port}, as {settings.public_url}")
-        if runtime.credentials is None or not runtime.webhook_secrets:
-            click.echo(
-                "It has no GitHub App yet. Set GITHUB_APP_ID, GITHUB_PRIVATE_KEY_PATH and GITHUB_WEBHOOK_SECRET."
-            )
+        if setup_link:
+            click.echo(f"It has no GitHub App yet. Set one up with this link, which works once:\n\n  {setup_link}\n")
+        elif not runtime.webhook_secrets:
+            click.echo("It refuses every delivery until GITHUB_WEBHOOK_SECRET is set.")
         stopping.wait()

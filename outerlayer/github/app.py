@@ -50,7 +50,9 @@ class GitHubApp(Client):
         return self.write(models.HookConfig, "PATCH", "/app/hook/config", {"url": url, "content_type": "json"})
 
     def last_delivery(self) -> models.Delivery | None:
-        return next(self.each(models.Delivery, "/app/hook/deliveries"), None)
+        # GitHub pings a new App before set-up has its secret, so a ping that was refused so is no fault.
+        deliveries = self.each(models.Delivery, "/app/hook/deliveries")
+        return next((each for each in deliveries if (each.event, each.status_code) != ("ping", 503)), None)
 
     def installations(self) -> Iterator[models.Installation]:
         return self.each(models.Installation, "/app/installations")

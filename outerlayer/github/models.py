@@ -47,6 +47,7 @@ class HookConfig(Reply):
 
 
 class Delivery(Reply):
+    event: str
     status: str
     status_code: int
 
@@ -102,6 +103,24 @@ class Branch(Reply):
     name: str
     protected: bool
     sha: Annotated[str, Field(validation_alias=AliasPath("commit", "sha"))]
+
+
+class Protection(Reply):
+    """Read from a branch, which needs no administration permission."""
+
+    contexts: Annotated[
+        list[str], Field(validation_alias=AliasPath("protection", "required_status_checks", "contexts"))
+    ] = []
+
+
+class RequiredCheck(Reply):
+    context: str
+
+
+class Rule(Reply):
+    checks: Annotated[
+        list[RequiredCheck], Field(validation_alias=AliasPath("parameters", "required_status_checks"))
+    ] = []
 
 
 class Comparison(Reply):

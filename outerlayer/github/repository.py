@@ -1,6 +1,7 @@
 """One repository, as its installation sees it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -22,6 +23,16 @@ class RepositoryClient:
 
     def branch(self, name: str) -> models.Branch:
         return self.client.get(models.Branch, f"{self.path}/branches/{quote(name, safe='')}", revalidate=True)
+
+    def required_checks(self, branch: str) -> set[str]:
+        """By branch protection or by a ruleset."""
+        names, branch = set(), quote(branch, safe="")
+        with suppress(Refused):  # the repository is empty
+            names |= set(self.client.get(models.Protection, f"{self.path}/branches/{branch}").contexts)
+        with suppress(Refused):  # this plan, or this Enterprise Server, has no rulesets
+            rules = self.client.each(models.Rule, f"{self.path}/rules/branches/{branch}")
+            names |= {check.context for rule in rules for check in rule.checks}
+        return names
 
     def is_empty(self) -> bool:
         try:

@@ -34,6 +34,8 @@ class Repository:
         self.git = ObjectStore()
         self.branches = {default_branch: self.git.commit(None, files)}
         self.protected: set[str] = set()
+        self.required_by_protection: dict[str, list[str]] = {}  # check names, by branch
+        self.required_by_ruleset: dict[str, list[str]] = {}
         self.roles: dict[str, Role] = {}
         self.pulls: dict[int, PullRequest] = {}
         self.issues: dict[int, Issue] = {}

@@ -1,5 +1,7 @@
 """Our copy of the App's installations and their repositories."""
 
+import re
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -28,6 +30,10 @@ def linked_repository(session: Session, factory_id: str, full_name: str) -> Repo
         return repository
     message = f"{full_name} is not a workpiece of this factory. Connect the repository, or fix --repo."
     raise Refusal("repository_not_connected", message, 404)
+
+
+def is_repository_name(text: str) -> bool:
+    return bool(re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", text))
 
 
 def discover(runtime: Runtime, full_name: str) -> int:

@@ -1,6 +1,5 @@
 """`outerlayer admin repo`."""
 
-import re
 from typing import Any
 
 import click
@@ -13,7 +12,7 @@ from outerlayer.store.database import Transaction
 from outerlayer.store.tables import Factory, Repository
 from outerlayer.work import factories
 from outerlayer.work.audit import OPERATOR
-from outerlayer.work.catalog import discover
+from outerlayer.work.catalog import discover, is_repository_name
 
 name_argument = click.argument("name", metavar="OWNER/REPO")
 
@@ -29,7 +28,7 @@ def repo() -> None:
 @json_option
 def link(name: str, factory_name: str, as_json: bool) -> None:
     """Link a repository that the App is installed on."""
-    if not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", name):
+    if not is_repository_name(name):
         raise click.UsageError("Name the repository as OWNER/REPO, such as acme/app.")
     with open_runtime() as runtime:
         repository_id = discover(runtime, name)

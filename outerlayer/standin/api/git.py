@@ -24,11 +24,13 @@ def get_branch(ask: Ask, name: str) -> Json:
     if name not in repository.branches:
         raise Refusal(404, "Branch not found")
     url = f"{repository.url}/branches/{quote(name)}"
+    contexts = repository.required_by_protection.get(name, [])
+    required = {"contexts": contexts, "checks": [{"context": each, "app_id": None} for each in contexts]}
     return {
         "name": name,
         "commit": commits.commit(repository, repository.tip(name)),
         "protected": name in repository.protected,
-        "protection": {"enabled": name in repository.protected},
+        "protection": {"enabled": name in repository.protected, "required_status_checks": required},
         "protection_url": f"{url}/protection",
         "_links": {"self": url, "html": f"{repository.html_url}/tree/{quote(name)}"},
     }
@@ -40,6 +42,13 @@ def list_matching_refs(ask: Ask, prefix: str = "") -> Response:
     repository = ask.repository
     names = sorted(name for name in repository.branches if f"heads/{name}".startswith(prefix))
     return reply([_ref(repository, name) for name in names])  # GitHub does not page this route
+
+
+@routes.repository("GET", "/rules/branches/<path:name>", "metadata=read")
+def list_rules(ask: Ask, name: str) -> Response:
+    checks = [{"context": each} for each in ask.repository.required_by_ruleset.get(name, [])]
+    parameters = {"required_status_checks": checks, "strict_required_status_checks_policy": False}
+    return reply([{"type": "required_status_checks", "parameters": parameters}] if checks else [])
 
 
 @routes.repository("GET", "/git/trees/<path:ref>", "contents=read")
