@@ -73,6 +73,8 @@ class Settings(BaseModel):
         url = re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", self.database_url.get_secret_value())
         if not url.startswith(("sqlite:///", "postgresql+psycopg://")):
             raise misconfigured("DATABASE_URL must start with postgresql://, postgres:// or sqlite:///.")
+        if re.match(r"postgresql\+psycopg://[^:/]*:[^@]*@[^?]*@", url):
+            raise misconfigured("In DATABASE_URL, write each @ of the password as %40.")
         return url
 
     @property

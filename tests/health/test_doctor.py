@@ -42,6 +42,7 @@ def test_a_healthy_deployment_passes_every_check(healthy):
 BROKEN_SETTINGS = {
     "a port that is no number": ({"PORT": SECRET}, "settings", "PORT"),
     "another kind of database": ({"DATABASE_URL": f"mysql://u:{SECRET}@127.0.0.1/x"}, "settings", "postgresql://"),
+    "an @ in a password": ({"DATABASE_URL": f"postgres://u:a@{SECRET}@127.0.0.1:DEAD/x"}, "settings", "%40"),
     "a data folder under a file": ({"OUTERLAYER_DATA_DIR": f"{__file__}/data"}, "settings", "OUTERLAYER_DATA_DIR"),
     "a malformed database URL": ({"DATABASE_URL": f"postgres://u@127.0.0.1:{SECRET}/x"}, "database", "DATABASE_URL"),
     "a database that is down": (
