@@ -122,5 +122,9 @@ class InstallationClient(Client):
             # The token may have been revoked, or be older than a permission that was granted since.
             return send(self.app.token(self.id, rejected=token))
 
+    def quota(self) -> models.Quota:
+        """Asking costs none of it."""
+        return self.get(models.Quota, "/rate_limit")
+
     def repositories(self) -> Iterator[models.Repository]:
         return self.each(models.Repository, "/installation/repositories", within="repositories", revalidate=True)

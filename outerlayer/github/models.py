@@ -61,6 +61,12 @@ class Installation(Reply):
     events: list[str] = []
 
 
+class Quota(Reply):
+    limit: Annotated[int, Field(validation_alias=AliasPath("resources", "core", "limit"))]
+    remaining: Annotated[int, Field(validation_alias=AliasPath("resources", "core", "remaining"))]
+    resets_at: Annotated[datetime, Field(validation_alias=AliasPath("resources", "core", "reset"))]
+
+
 class Token(Reply):
     token: Annotated[str, Field(repr=False)]
     expires_at: datetime

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .hub import StandIn
 
 API_PREFIX = "/api/v3"
+FREE_OF_QUOTA = "/rate_limit"
 
 
 @cache
@@ -103,7 +104,7 @@ def _carry_out(ask: Ask) -> Response:
         response = _conditional(ask.request, _answer(ask, endpoint, dict(arguments)))
     except Refusal as refusal:
         response = _refuse(refusal)
-    if endpoint.credential is Credential.INSTALLATION and response.status_code != 304:
+    if endpoint.credential is Credential.INSTALLATION and response.status_code != 304 and ask.path != FREE_OF_QUOTA:
         ask.installation.charge()
     return response
 
@@ -124,7 +125,8 @@ def _authenticate(ask: Ask, credential: Credential) -> None:
     if is_installation:
         if ask.installation.suspended_at:
             raise Refusal(403, "This installation has been suspended")
-        ask.installation.admit(ask.request.method)
+        if ask.path != FREE_OF_QUOTA:
+            ask.installation.admit(ask.request.method)
 
 
 def _answer(ask: Ask, endpoint: Endpoint, arguments: dict[str, object]) -> Response:

@@ -46,6 +46,7 @@ def test_every_route_answers_as_github_describes(hub, installation, repo, as_app
     check(user, "GET", "/user", models.PublicUser)
     check(user, "GET", "/user/installations", models.UserInstallationsGetResponse200)
     check(api, "GET", "/installation/repositories", models.InstallationRepositoriesGetResponse200)
+    check(api, "GET", "/rate_limit", models.RateLimitOverview)
     check(api, "GET", home, models.FullRepository)
     check(api, "GET", f"/repositories/{repo.id}", models.FullRepository)
     check(api, "GET", f"{home}/branches/main", models.BranchWithProtection)

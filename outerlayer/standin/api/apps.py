@@ -126,6 +126,14 @@ def list_repositories(ask: Ask) -> Response:
     return ask.page(reached, accounts.repository, "repositories", repository_selection="selected")
 
 
+@routes.add("GET", "/rate_limit", Credential.INSTALLATION)
+def get_rate_limit(ask: Ask) -> Json:
+    headers = ask.installation.rate_headers()
+    core = {name: int(headers[f"x-ratelimit-{name}"]) for name in ("limit", "remaining", "used", "reset")}
+    search = {"limit": 30, "remaining": 30, "used": 0, "reset": core["reset"]}
+    return {"resources": {"core": core, "search": search}, "rate": core}
+
+
 @routes.add("GET", "/user", Credential.USER)
 def get_user(ask: Ask) -> Json:
     return accounts.profile(ask.hub.url, ask.hub.logins_by_token[ask.secret])

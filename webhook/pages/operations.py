@@ -1,0 +1,88 @@
+"""How the App is doing for one factory: what GitHub grants it, and which jobs are failing."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from outerlayer.github.errors import GitHubError
+from outerlayer.github.models import Quota
+from outerlayer.refusal import Refusal
+from outerlayer.runtime import Runtime
+from outerlayer.store.marks import JobKind
+from outerlayer.store.tables import Claim, Delivery, Factory, Installation, Item, Job
+from outerlayer.work.diagnosis import Requirement, app_requirements
+
+
+@dataclass
+class InstallationState:
+    account: str
+    requirements: list[Requirement] = field(default_factory=list)
+    quota: Quota | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class FailingJob:
+    subject: str
+    error: str
+    tries: int
+    next_try: datetime | None
+
+
+def examine_installation(runtime: Runtime, installation: Installation) -> InstallationState:
+    """Keeps what GitHub answered before it stopped answering."""
+    state = InstallationState(installation.account)
+    try:
+        state.requirements = app_requirements(runtime, installation.id)
+        state.quota = runtime.github.as_installation(installation.id).quota()
+    except (GitHubError, Refusal) as error:
+        state.error = str(error)
+    return state
+
+
+def last_delivery_at(session: Session) -> datetime | None:
+    """Only the time: all factories share the App's one webhook."""
+    return _moment(session.scalar(select(func.max(Delivery.received_at))))
+
+
+def failing_jobs(session: Session, factory: Factory, *, for_operator: bool) -> list[FailingJob]:
+    failing = select(Job).where(Job.error.is_not(None))
+    jobs = session.scalars(failing.order_by(Job.failures.desc(), Job.key)).all()
+    names = {str(each.id): each.full_name for each in factory.repositories}
+    accounts = {
+        str(each.installation.id): each.installation.account for each in factory.repositories if each.installation
+    }
+    found = []
+    for job in jobs:
+        kind, identity, *rest = job.key.split(":")
+        subject, error = None, job.error or ""
+        match kind:
+            case JobKind.PULL if identity in names:
+                subject = f"{names[identity]}#{rest[0]}"
+            case JobKind.COMMIT if identity in names:
+                subject = f"{names[identity]}@{rest[0][:7]}"
+            case JobKind.POLICY if identity in names:
+                subject = f"The policy of {names[identity]}"
+            case JobKind.REPOSITORY:
+                subject = names.get(identity)
+            case JobKind.INSTALLATION if identity in accounts:
+                subject = f"The installation on {accounts[identity]}"
+                # Factories can share an installation, so its error can name another's repository.
+                error = error if for_operator else "It could not be brought up to date. The operator can see why."
+            case JobKind.ISSUE | JobKind.ITEM | JobKind.OPENING | JobKind.TOKENS:
+                item_id = (
+                    select(Claim.item_id).filter_by(id=identity).scalar_subquery()
+                    if kind == JobKind.TOKENS
+                    else identity
+                )
+                number = session.scalar(select(Item.number).filter_by(id=item_id, factory_id=factory.id))
+                subject = f"Item {number}" if number else None
+        if subject:
+            found.append(FailingJob(subject, error, job.failures, _moment(job.due_at)))
+    return found
+
+
+def _moment(timestamp: float | None) -> datetime | None:
+    return datetime.fromtimestamp(timestamp, UTC) if timestamp else None
