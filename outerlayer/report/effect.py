@@ -6,7 +6,9 @@ from outerlayer.report.sections import plural
 
 def describe_effect(policy: Policy) -> str:
     if policy.settings.merge_gate == "none":
-        return "Any pull request can merge once its check has finished, because merge_gate is none."
+        broken = policy.voided or policy.unreadable
+        cause = "the policy does not load, which sets merge_gate to none" if broken else "merge_gate is none"
+        return f"Any pull request can merge once its check has finished, because {cause}."
     if policy.problems:
         return "No pull request on a work item can merge until the errors are fixed; one on no item merges unchecked."
     counting = sum(policy.level(check) == "warn" for check in policy.checks)
