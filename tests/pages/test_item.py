@@ -113,3 +113,22 @@ def test_an_artifact_is_served_in_a_sandbox_to_members_only(world, repository, n
     assert served.text == SCRIPT
     assert served.headers["Content-Security-Policy"].startswith("sandbox; default-src 'none'")
     assert Browser.signed_in(world, "stranger").open(link).status_code == 404
+
+
+def test_text_is_shown_back_when_its_form_has_gone(world, repository):
+    item = world.item(repository)
+    browser, url = Browser.signed_in(world, "writer"), world.ok(f"work status --item {item}")["url"]
+    world.ok(f"work remove --item {item} --reason Unwanted")
+    browser.headers["Sec-Fetch-Site"] = "same-origin"
+
+    for form, name in ("review", "body"), ("build", "instructions"), ("stop", "note"):
+        refused = browser.submit(f"{url}/{form}", form=form, **{name: "Keep <this>"})
+        assert (refused.ok, refused.text.count("Keep &lt;this&gt;")) == (False, 1), form
+
+
+@pytest.mark.parametrize(("sent_from", "shown_back"), [("same-origin", True), ("cross-site", False)])
+def test_text_outlives_a_session_unless_another_site_sent_it(world, repository, sent_from, shown_back):
+    url = world.ok(f"work status --item {world.item(repository)}")["url"]
+    fields = {"csrf": "of an ended session", "form": "review", "body": "A long review"}
+    refused = Browser(world).post(f"{url}/review", fields, headers={"Sec-Fetch-Site": sent_from})
+    assert (refused.status_code, "A long review" in refused.text) == (400, shown_back)

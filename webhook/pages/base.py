@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NoReturn
@@ -10,6 +11,7 @@ from typing import Any, NoReturn
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, session, url_for
 from sqlalchemy import select
 from werkzeug import Response
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from outerlayer import clock
 from outerlayer.github.errors import GitHubError
@@ -24,6 +26,7 @@ from webhook.errors import as_refusal
 pages = Blueprint("pages", __name__, template_folder="templates", static_folder="static", static_url_path="/static")
 
 FACTORY = "/orgs/<org>/factories/<factory>"
+_WRITTEN_FIELDS = ("body", "instructions", "note")
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action "
 
 
@@ -123,7 +126,7 @@ def error_page(error: Exception) -> Response:
 def require_csrf_token() -> None:
     sent = request.form.get("csrf", "").encode()
     if request.method == "POST" and not hmac.compare_digest(sent, csrf_token().encode()):
-        raise Refusal("csrf", "This form is out of date. Go back, copy what you typed, and reload the page.", 400)
+        raise Refusal("csrf", "This form is out of date. Go back, reload the page, and send it again.", 400)
 
 
 @pages.after_request
@@ -145,7 +148,20 @@ def csrf_token() -> str:
 @pages.app_template_global()
 def typed(form: str, name: str, default: str = "") -> str:
     """What a field held when its form was refused."""
-    return request.form.get(name, default) if refusal_of(form) else default
+    if not refusal_of(form):
+        return default
+    g.typed_is_shown = True
+    return request.form.get(name, default)
+
+
+@pages.app_template_global()
+def unsent_text() -> str:
+    """What a refused form held, when the page no longer has that form. Another site's words are never repeated."""
+    if "refusal" not in g or "typed_is_shown" in g or request.headers.get("Sec-Fetch-Site") != "same-origin":
+        return ""
+    with suppress(RequestEntityTooLarge):
+        return "".join(request.form.get(name, "") for name in _WRITTEN_FIELDS)
+    return ""
 
 
 @pages.app_template_global()
