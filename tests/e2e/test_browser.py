@@ -1,0 +1,191 @@
+"""The pages in Chromium, which obeys the cookies' attributes and the content security policy as no HTTP client does."""
+
+import re
+import shutil
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from outerlayer.standin import StandIn
+from tests.conftest import service
+from tests.support.services import Deployment, MissingProgram, Process, clean_environment, until
+from tests.support.world import shown
+
+SWITCH = "Post session summaries on pull requests"
+SCRIPT = "<script>document.getElementById('state').textContent = 'ran'</script>"
+
+expect.set_options(timeout=30_000)
+
+
+def find_chromium():
+    if program := shutil.which("chromium") or shutil.which("chromium-browser"):
+        return program
+    raise MissingProgram("chromium is not on PATH")
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    program = service(find_chromium)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program,
+            args=["--disable-background-networking", "--disable-component-update"],
+            env=clean_environment(tmp_path_factory.mktemp("chromium")),
+        )
+
+
+@pytest.fixture
+def page(chromium):
+    with chromium.new_context() as context:
+        yield context.new_page()
+
+
+def watch(page):
+    """A list that fills with what pages ask other sites for, and with what their own policy stops them from using."""
+    faults = []
+
+    def on_request(request):
+        own = urlsplit(request.url).netloc == urlsplit(request.frame.url).netloc
+        if not own and not request.is_navigation_request():
+            faults.append(request.url)
+
+    page.on("request", on_request)
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    return faults
+
+
+def printed_link(process):
+    return until(lambda: re.search(r"(http\S+/login/link/\S+)\n", process.log), lambda: f"a link:\n{process.log}")[1]
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def tab_to(page, control):
+    expect(control).to_be_visible()
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        if control.evaluate("control => control === document.activeElement"):
+            return
+    pytest.fail("the Tab key does not reach the control")
+
+
+def test_a_maintainer_gets_from_the_printed_link_to_an_approved_pull_request(page):
+    faults = watch(page)
+    with StandIn() as hub:
+        app = Deployment(hub, OUTERLAYER_SETTLE_SECONDS=0)
+        for name in hub.environment():
+            del app.environment[name]
+        hub.app.webhook_url = None
+        with app:
+            repository = set_up(page, hub, app)
+            pull = repository.open_pull({"src/app.py": "print()"})
+
+            def await_check(state, title):
+                app.until(lambda: shown(pull) == (state, title), f"the check to say {title}")
+
+            press(page, "Sign out")
+            follow(page, "Sign in with GitHub")
+            follow(page, "acme / main")
+            follow(page, "Keys")
+            page.get_by_label("Name").fill("laptop")
+            press(page, "Create key")
+            key = page.get_by_role("status").locator("pre").inner_text()
+            issue = repository.open_issue("Add a thing").number
+            item = app.run(f"work build --issue {issue} --repo acme/app --local", key)["number"]
+            app.run(f"work pr {pull.number} --repo acme/app", key, OUTERLAYER_WORK=item, OUTERLAYER_SESSION_ID="s1")
+            assert (shown(pull), pull.comments) == (None, [])
+
+            follow(page, "Settings")
+            switch = page.get_by_role("switch", name=SWITCH)
+            expect(switch).not_to_be_checked()
+            tab_to(page, switch)
+            page.keyboard.press("Space")
+            expect(switch).to_be_checked()
+            await_check("failure", "1 check needs attention")
+            app.until(lambda: any("1 check needs attention" in each.body for each in pull.comments), "the comment")
+
+            # Details is often a reviewer's first visit, so it must come back to the item after signing in.
+            press(page, "Sign out")
+            expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+            page.goto(pull.check("OuterLayer evidence").details_url)
+            follow(page, "Sign in with GitHub")
+            expect(page.get_by_role("heading", level=1)).to_have_text("Add a thing")
+            verdict = page.get_by_role("region", name="Verdict")
+            expect(verdict).to_contain_text("1 check needs attention")
+            expect(page.get_by_role("button", name="Approve")).to_be_disabled()
+
+            (app.folder / "criteria.json").write_text('[{"id": "AC-1", "text": "There is a thing"}]')
+            fix = page.locator("#checks pre").inner_text()
+            app.run(fix.removeprefix("outerlayer ").replace("FILE", "criteria.json"), key)
+
+            page.get_by_label("Your comment").fill("Name the <b>thing</b>.")
+            press(page, "Request changes")
+            expect(page.locator("#threads")).to_contain_text("Name the <b>thing</b>.")
+            await_check("failure", "Changes requested")
+            expect(verdict).to_contain_text("Changes requested")
+
+            press(page, "Approve")
+            await_check("success", "Checks pass, approved")
+            expect(verdict).to_contain_text("Checks pass, approved")
+    assert faults == []
+
+
+def set_up(page, hub, app):
+    """Registers and installs the App, links a repository and commits the starter policy. The switch stays off."""
+    page.goto(printed_link(app.web))
+    page.get_by_role("textbox", name="Organisation").fill("acme")
+    page.get_by_role("textbox", name="GitHub's address").fill(hub.url)
+    page.get_by_role("textbox", name="Address that GitHub delivers to").fill(app.url)
+    press(page, "Continue")
+    press(page, "Continue on GitHub")
+    press(page, "Create GitHub App")
+    follow(page, "Install on GitHub")
+    repository = hub.install("acme").create_repository("app")
+    repository.grant(hub.signed_in, "admin")
+    press(page, "Install")
+    press(page, "Link acme/app")
+    address = page.get_by_role("link", name="Add this file on GitHub").get_attribute("href")
+    new_file = parse_qs(urlsplit(address).query)
+    repository.commit("main", {new_file["filename"][0]: new_file["value"][0]})
+    follow(page, "Check again")
+    expect(page.locator("#policy")).to_contain_text("Done")
+    return repository
+
+
+def test_an_uploaded_page_runs_no_script_and_calls_nobody(world, page, tmp_path):
+    _, item = world.pull_on_item(world.repository())
+    report = tmp_path / "report.html"
+    report.write_text(f'<p id="state">inert</p><img src="{world.hub.url}/beacon">{SCRIPT}')
+    world.ok(f"emit artifact {report} --caption Report --item {item}")
+    answered = []
+    page.on("response", lambda response: answered.append(response.url))
+
+    page.goto(world.admin("login-link")["url"])
+    for name in "acme / main", "Add a thing", "report.html":
+        follow(page, name)
+    page.wait_for_url("**/artifacts/*")
+
+    expect(page.locator("#state")).to_have_text("inert")
+    assert page.evaluate("window.origin") == "null"
+    assert [url for url in answered if not url.startswith(f"{world.url}/")] == []
+
+
+def test_the_served_demo_prints_a_link_that_signs_in_and_stops_cleanly(page, tmp_path):
+    faults = watch(page)
+    demo = Process("demo", ["outerlayer", "demo", "--serve"], tmp_path, clean_environment(tmp_path)).start()
+    try:
+        page.goto(printed_link(demo))
+        expect(page.get_by_role("heading", level=1)).to_have_text("Work")
+        page.get_by_role("listitem").get_by_role("link").first.click()
+        expect(page.get_by_role("region", name="Verdict")).to_be_visible()
+        assert demo.stop() == 0, demo.log
+    finally:
+        demo.kill()
+    assert faults == []
