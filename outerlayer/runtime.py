@@ -1,13 +1,16 @@
 """What a server process holds for its whole life."""
 
 import json
+from collections import deque
 from functools import cached_property
 
+from outerlayer.budgets import SqlLedger
 from outerlayer.github.app import GitHubApp
 from outerlayer.github.credentials import Credentials
 from outerlayer.refusal import Refusal
 from outerlayer.settings import Settings
 from outerlayer.store.database import Database
+from outerlayer.store.leases import Lease
 from outerlayer.store.schema import prepare
 from outerlayer.store.tables.deployment import THE_APP, StoredApp
 from outerlayer.vault import Vault
@@ -19,6 +22,7 @@ class Runtime:
         self.database = Database(settings.sqlalchemy_url)
         prepare(self.database, migrate=migrate)
         self._credentials = Credentials.from_settings(settings)
+        self.lost_leases: deque[Lease] = deque()
 
     @property
     def credentials(self) -> Credentials | None:
@@ -47,11 +51,12 @@ class Runtime:
 
     @cached_property
     def github(self) -> GitHubApp:
-        return GitHubApp(self.require_credentials(), self.settings.outerlayer_github_timeout)
+        return GitHubApp(self.require_credentials(), self.settings.outerlayer_github_timeout, SqlLedger(self.database))
 
     @property
     def webhook_secrets(self) -> list[bytes]:
-        if secret := self.settings.github_webhook_secret:
-            return [secret.get_secret_value().encode()]
-        credentials = self.credentials
-        return [credentials.webhook_secret.encode()] if credentials and credentials.webhook_secret else []
+        """The present one and, while it is being rotated, the one before."""
+        given, previous = self.settings.github_webhook_secret, self.settings.github_webhook_secret_previous
+        stored = None if given else self.credentials
+        present = given.get_secret_value() if given else stored and stored.webhook_secret
+        return [each.encode() for each in (present, previous and previous.get_secret_value()) if isinstance(each, str)]

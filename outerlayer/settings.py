@@ -32,6 +32,7 @@ class Settings(BaseModel):
     github_private_key: SecretStr | None = None
     github_private_key_path: Path | None = None
     github_webhook_secret: SecretStr | None = None
+    github_webhook_secret_previous: SecretStr | None = None
     github_client_id: str | None = None
     github_client_secret: SecretStr | None = None
     github_api_url: WebAddress | None = None
@@ -51,6 +52,9 @@ class Settings(BaseModel):
     outerlayer_lease_seconds: float = Field(60, gt=0)
     outerlayer_settle_seconds: float = Field(0.55, ge=0, le=5)
     outerlayer_retry_seconds: float = Field(1, gt=0)
+    outerlayer_resync_seconds: float = Field(300, ge=1)
+    outerlayer_history_days: int = Field(90, ge=1, le=36_500)
+    outerlayer_metrics_token: SecretStr | None = None
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":

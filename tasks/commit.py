@@ -12,10 +12,17 @@ from sqlalchemy.orm import Session
 from outerlayer import clock
 from outerlayer.github.errors import NotFound
 from outerlayer.github.repository import RepositoryClient
-from outerlayer.report.check import CHECK_NAME, Check, shared_check, withdrawn_check
+from outerlayer.report.check import (
+    CHECK_NAME,
+    Check,
+    render_check,
+    shared_check,
+    unmatched_group_check,
+    withdrawn_check,
+)
 from outerlayer.runtime import Runtime
 from outerlayer.store.leases import Lease
-from outerlayer.store.tables import PublishedCheck, PullRequest, Repository
+from outerlayer.store.tables import MergeGroup, PublishedCheck, PullRequest, Repository
 from outerlayer.work.assess import Assessor
 from outerlayer.work.catalog import client_for
 from tasks.digest import digest
@@ -69,7 +76,21 @@ def _wanted(
         reusable = len(pulls) == 1 and pull.number in known
         if check := known[pull.number] if reusable else assessor.check(pull, assessor.report(pull)):
             checks[pull.state][check.name].append(check)
+    # Anyone who can push could name a branch like a merge group's, so a pull request's own head is never one.
+    group = None if checks["open"] else session.get(MergeGroup, (repository_id, sha))
+    if group and (check := _group_check(session, assessor, group, runtime.settings.public_url)):
+        checks["open"][check.name].append(check)
     return _worst(checks["open"]), _worst(checks["merged"])
+
+
+def _group_check(session: Session, assessor: Assessor, group: MergeGroup, home_url: str) -> Check | None:
+    if group.pull_number and not group.evaluated:
+        return None
+    pull = session.get(PullRequest, (group.repository_id, group.pull_number)) if group.pull_number else None
+    if pull is None or pull.state == "closed":
+        return unmatched_group_check(home_url)
+    # Even where the pull request itself gets no check: a queue that has none waits, and then ejects.
+    return render_check(assessor.report(pull), pull.check_name, pull.number, fork=pull.fork, home_url=home_url)
 
 
 def _worst(by_name: Mapping[str, Sequence[Check]]) -> dict[str, Check]:

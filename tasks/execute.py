@@ -3,13 +3,16 @@
 import logging
 import random
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import TypeAlias
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from outerlayer import clock, logs
+from outerlayer.github.budget import Urgency, spending_on
 from outerlayer.github.errors import GitHubError, RateLimited
+from outerlayer.metrics import JOBS
 from outerlayer.refusal import Refusal
 from outerlayer.runtime import Runtime
 from outerlayer.store.leases import Lease, LeaseLost
@@ -27,27 +30,48 @@ def execute(runtime: Runtime, key: str, handler: Handler, *, settle: bool = True
     lease = Lease.acquire(runtime.database, key, runtime.settings.outerlayer_lease_seconds)
     if lease is None:
         return None
-    with logs.about(job=key, delivery=lease.delivery_id):
+    urgency = Urgency.BACKGROUND if lease.background else Urgency.CHECK
+    with logs.about(job=key, delivery=lease.delivery_id), spending_on(urgency):
         try:
-            try:
-                next_due = handler(runtime, lease, key.split(":")[1:])
-            except LeaseLost:
-                raise
-            except Exception as error:
-                _postpone(runtime, lease, error)
-            else:
-                lease.finish(next_due, runtime.settings.outerlayer_settle_seconds if settle else 0)
-        except LeaseLost:
-            log.warning("the lease was lost, so the job will read GitHub again")
-            lease.cast_doubt()
+            outcome = _run(runtime, lease, handler, settle)
+        except (LeaseLost, SQLAlchemyError) as error:
+            log.warning("the lease was lost (%s), so the job will read GitHub again", type(error).__name__)
+            outcome = "lease_lost"
+            runtime.lost_leases.append(lease)
+            report_lost_leases(runtime)
+    JOBS.labels(key.partition(":")[0], outcome).inc()
     return lease
 
 
-def _postpone(runtime: Runtime, lease: Lease, error: Exception) -> None:
-    if isinstance(error, RateLimited):
-        log.info("rate limited for %.0f s", error.until - clock.timestamp())
-        lease.postpone(error.until, str(error), failed=False)
-        return
+def report_lost_leases(runtime: Runtime) -> None:
+    """While the database is down they are kept, and the sweep tries again."""
+    with suppress(IndexError):
+        while lease := runtime.lost_leases.popleft():
+            try:
+                lease.cast_doubt()
+            except SQLAlchemyError:
+                runtime.lost_leases.append(lease)
+                return
+
+
+def _run(runtime: Runtime, lease: Lease, handler: Handler, settle: bool) -> str:
+    try:
+        next_due = handler(runtime, lease, lease.key.split(":")[1:])
+    except LeaseLost:
+        raise
+    except RateLimited as limit:
+        log.info("rate limited for %.0f s", limit.until - clock.timestamp())
+        lease.write_unconfirmed = False
+        lease.postpone(limit.until, str(limit), failed=False)
+        return "rate_limited"
+    except Exception as error:
+        _back_off(runtime, lease, error)
+        return "failed"
+    lease.finish(next_due, runtime.settings.outerlayer_settle_seconds if settle else 0)
+    return "done"
+
+
+def _back_off(runtime: Runtime, lease: Lease, error: Exception) -> None:
     expected = isinstance(error, GitHubError | Refusal)
     # A driver's own message can quote a row, or the database's address.
     reason = str(error) if expected else f"{type(error).__name__}; see the worker's log"

@@ -17,7 +17,8 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> None:
         found = None
     listed = {}
     if found and not found.suspended_at:
-        runtime.github.forget_token(installation_id)
+        if not lease.background:
+            runtime.github.forget_token(installation_id)
         for each in runtime.github.as_installation(installation_id).repositories():
             lease.hold()
             listed[each.id] = each

@@ -3,7 +3,22 @@
 from outerlayer.runtime import Runtime
 from outerlayer.store.leases import Lease
 from outerlayer.store.marks import JobKind
-from tasks import commit, installation, issue, item, opening, policy, pull, repository, tokens
+from tasks import (
+    commit,
+    installation,
+    issue,
+    item,
+    merge_queue,
+    opening,
+    policy,
+    prune,
+    pull,
+    redelivery,
+    repository,
+    resync,
+    survey,
+    tokens,
+)
 from tasks.execute import Handler, execute
 
 HANDLERS: dict[JobKind, Handler] = {
@@ -16,6 +31,11 @@ HANDLERS: dict[JobKind, Handler] = {
     JobKind.POLICY: policy.run,
     JobKind.REPOSITORY: repository.run,
     JobKind.INSTALLATION: installation.run,
+    JobKind.MERGE_QUEUE: merge_queue.run,
+    JobKind.SURVEY: survey.run,
+    JobKind.REDELIVERY: redelivery.run,
+    JobKind.RESYNC: resync.run,
+    JobKind.PRUNE: prune.run,
 }
 # A burst of events for one of these becomes one run.
 _SETTLING = {JobKind.PULL, JobKind.ISSUE, JobKind.POLICY, JobKind.INSTALLATION}

@@ -15,7 +15,7 @@ from outerlayer.store import snapshots
 from outerlayer.store.database import Transaction
 from outerlayer.store.leases import Lease
 from outerlayer.store.marks import JobKind, Mark
-from outerlayer.store.tables import Item, Link, PullRequest, Repository
+from outerlayer.store.tables import Item, Link, PublishedCheck, PullRequest, Repository
 from outerlayer.verdict.facts import Coverage
 from outerlayer.work.catalog import client_for, save_repository
 from outerlayer.work.factories import control_plane_of
@@ -26,7 +26,7 @@ from outerlayer.work.standing import touch
 
 MAX_LISTED_FILES = 3000
 # With the usual backoff, about a minute.
-_TRIES_WHILE_GITHUB_LAGS = 6
+TRIES_WHILE_GITHUB_LAGS = 6
 
 
 def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> bool:
@@ -73,7 +73,7 @@ def require_caught_up(lease: Lease, pull: PullRequest) -> None:
     """An event can arrive before the API shows its commit. The receiver's hint is that commit and the event's time."""
     sha, _, updated_at = (lease.hint or "").partition(" ")
     ahead = bool(updated_at) and sha != pull.head_sha and datetime.fromisoformat(updated_at) >= pull.updated_at
-    if ahead and lease.failures < _TRIES_WHILE_GITHUB_LAGS:
+    if ahead and lease.failures < TRIES_WHILE_GITHUB_LAGS:
         raise Unavailable(f"GitHub does not show commit {sha[:7]} on the pull request yet")
 
 
@@ -83,7 +83,7 @@ def _read_pull(lease: Lease, client: RepositoryClient, number: int) -> models.Pu
         if found.repository.id == client.id:
             return found
     except NotFound:
-        if lease.hint and lease.failures < _TRIES_WHILE_GITHUB_LAGS:
+        if lease.hint and lease.failures < TRIES_WHILE_GITHUB_LAGS:
             raise Unavailable("GitHub does not show the pull request yet") from None
     except InstallationUnusable:
         pass
@@ -153,14 +153,14 @@ def _paths(
     except Refused as error:
         # A 422 is a diff too large to produce, which must not be a way round the rules.
         coverage = "unreadable" if isinstance(error, NotFound | PermissionMissing) else "cut-short"
-        if isinstance(error, NotFound) and lease.failures < _TRIES_WHILE_GITHUB_LAGS:
+        if isinstance(error, NotFound) and lease.failures < TRIES_WHILE_GITHUB_LAGS:
             raise Unavailable("GitHub does not show the changed files yet") from None
         return {"paths": None, "paths_read_for": None, "coverage": coverage}
 
     old_head = before.head_sha if before and before.head_sha != found.head_sha else None
     stale = old_head and any(each.contents_url.endswith(old_head) for each in files if each.status != "removed")
     lagging = stale or len(files) != min(found.changed_files, MAX_LISTED_FILES)
-    if lagging and lease.failures < _TRIES_WHILE_GITHUB_LAGS:
+    if lagging and lease.failures < TRIES_WHILE_GITHUB_LAGS:
         raise Unavailable("GitHub's list of changed files is not that of the head commit yet")
     paths = [path for each in files for path in (each.filename, each.previous_filename) if path]
     coverage = "cut-short" if lagging or len(files) < found.changed_files else "complete"
@@ -185,7 +185,7 @@ def _store(
         pull = PullRequest(repository_id=repository_id, number=found.number)
         transaction.add(pull)
     elif pull.head_sha != found.head_sha:
-        _mark_commit_if_shared(transaction, pull)
+        _mark_commit_left_behind(transaction, pull)
     for name, value in seen.items():
         setattr(pull, name, value)
 
@@ -200,9 +200,10 @@ def _store(
             touch(item, except_key=lease.key)
 
 
-def _mark_commit_if_shared(transaction: Transaction, leaving: PullRequest) -> None:
-    sharing = select(PullRequest.number).filter_by(
-        repository_id=leaving.repository_id, head_sha=leaving.head_sha, state="open"
-    )
-    if transaction.scalar(sharing.where(PullRequest.number != leaving.number).limit(1)):
+def _mark_commit_left_behind(transaction: Transaction, leaving: PullRequest) -> None:
+    """Only when another pull request is still on it, or a run there would stay pending for good."""
+    on_commit = {"repository_id": leaving.repository_id, "head_sha": leaving.head_sha}
+    sharing = select(PullRequest).filter_by(**on_commit, state="open").where(PullRequest.number != leaving.number)
+    pending = select(PublishedCheck).filter_by(**on_commit, pending=True)
+    if transaction.scalar(select(sharing.exists() | pending.exists())):
         transaction.mark(Mark(JobKind.COMMIT.key(leaving.repository_id, leaving.head_sha)))

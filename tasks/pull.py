@@ -4,16 +4,18 @@ import logging
 from datetime import datetime
 from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
-from outerlayer import logs
+from outerlayer import clock, logs
+from outerlayer.github.budget import Urgency, spending_on
+from outerlayer.metrics import DELIVERY_TO_CHECK
 from outerlayer.report.check import Check
 from outerlayer.report.comment import Report
 from outerlayer.runtime import Runtime
 from outerlayer.store.database import Transaction
 from outerlayer.store.leases import Lease
 from outerlayer.store.marks import JobKind, Mark
-from outerlayer.store.tables import Evaluation, PullRequest
+from outerlayer.store.tables import Evaluation, MergeGroup, PullRequest
 from outerlayer.work.assess import Assessor
 from outerlayer.work.links import items_on
 from tasks import commit
@@ -34,19 +36,25 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
         assessor = Assessor(session, runtime.settings.public_url)
         report = assessor.report(pull)
         check = assessor.check(pull, report)
+        queued = select(MergeGroup).filter_by(repository_id=repository_id, pull_number=number)
+        # A group that appeared since this job read GitHub has marked it again.
+        groups = [each.head_sha for each in session.scalars(queued) if each.seen_at.timestamp() <= lease.started]
 
     with logs.about(pull=f"{pull.repository.full_name}#{number}"):
         log.info("evaluated %s: %s", pull.head_sha[:7], report.gate.title)
-        _publish_check(runtime, lease, pull, report, check)
+        _publish_check(runtime, lease, pull, report, check, groups)
         if pull.repository.writable:
-            publish_comment(runtime, lease, pull, report)
+            with spending_on(Urgency.BACKGROUND if lease.background else Urgency.COMMENT):
+                publish_comment(runtime, lease, pull, report)
     require_caught_up(lease, pull)
     return min(filter(None, (verdict.facts.changes_at for verdict in report.gate.verdicts)), default=None)
 
 
-def _publish_check(runtime: Runtime, lease: Lease, pull: PullRequest, report: Report, check: Check | None) -> None:
+def _publish_check(
+    runtime: Runtime, lease: Lease, pull: PullRequest, report: Report, check: Check | None, groups: list[str]
+) -> None:
     """The check belongs to the commit, which has a job and a lease of its own: pull requests can share one."""
-    wanted = digest(pull.head_sha, pull.state, pull.repository.writable, check)
+    wanted = digest(pull.head_sha, pull.state, pull.repository.writable, check, sorted(groups))
     if wanted == pull.check_digest and not lease.doubted and not lease.rerun:
         return
     key = JobKind.COMMIT.key(pull.repository_id, pull.head_sha)
@@ -57,8 +65,14 @@ def _publish_check(runtime: Runtime, lease: Lease, pull: PullRequest, report: Re
         if pull.repository.writable:
             doubt_until = lease.started if lease.doubted else None
             transaction.mark(Mark(key, rerun=lease.rerun, doubt_until=doubt_until), publish=False)
+        for sha in groups:
+            group = update(MergeGroup).filter_by(repository_id=pull.repository_id, head_sha=sha)
+            transaction.execute(group.values(evaluated=True))
+            transaction.mark(Mark(JobKind.COMMIT.key(pull.repository_id, sha)))
     if pull.repository.writable:
-        execute(runtime, key, partial(commit.run, known={pull.number: check}), settle=False)
+        ran = execute(runtime, key, partial(commit.run, known={pull.number: check}), settle=False)
+        if ran and ran.finished and lease.marked_at and not lease.background:
+            DELIVERY_TO_CHECK.observe(clock.timestamp() - lease.marked_at)
 
 
 def _record_evaluation(transaction: Transaction, pull: PullRequest, report: Report) -> None:

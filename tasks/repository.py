@@ -20,6 +20,7 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> None:
         lease.hold()
         numbers.add(pull.number)
     with lease.transaction() as transaction:
-        transaction.mark(Mark(JobKind.POLICY.key(repository.id), background=True))
+        for kind in (JobKind.POLICY, JobKind.MERGE_QUEUE):
+            transaction.mark(Mark(kind.key(repository.id), background=True))
         for number in numbers:
             transaction.mark(Mark(JobKind.PULL.key(repository.id, number), background=True))

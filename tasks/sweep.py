@@ -12,7 +12,9 @@ from outerlayer.runtime import Runtime
 from outerlayer.store import heartbeats
 from outerlayer.store.columns import new_id
 from outerlayer.store.leases import Lease
+from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Job
+from tasks.execute import report_lost_leases
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +26,7 @@ BACKGROUND_IN_FLIGHT = 32
 
 class Sweeper:
     def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self._database = runtime.database
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="sweep", daemon=True)
@@ -79,9 +82,16 @@ class Sweeper:
             self._database.publish(key, now)
 
     def _run(self) -> None:
-        worker, next_beat = new_id(), 0.0
+        worker, next_beat, starting = new_id(), 0.0, True
         while not self._stopped.is_set():
             try:
+                if starting:
+                    # Each makes itself due again when it ends.
+                    with self._database.write() as transaction:
+                        for kind in (JobKind.RESYNC, JobKind.PRUNE):
+                            transaction.mark(Mark(kind.key()))
+                    starting = False
+                report_lost_leases(self._runtime)
                 self.sweep()
                 if clock.timestamp() >= next_beat:
                     heartbeats.beat(self._database, worker)

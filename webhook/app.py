@@ -11,6 +11,7 @@ from tasks.broker import connect_broker
 from webhook.api import api_blueprint
 from webhook.errors import answer_in_json
 from webhook.health import health
+from webhook.metrics import metrics
 from webhook.pages import add_pages
 from webhook.pages.base import error_page
 from webhook.receiver import receiver
@@ -21,7 +22,7 @@ def create_app(runtime: Runtime) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = 8 * 1024 * 1024
     app.extensions["outerlayer"] = runtime
     app.register_error_handler(Exception, _answer_error)
-    for blueprint in (receiver, health, api_blueprint()):
+    for blueprint in (receiver, health, metrics, api_blueprint()):
         app.register_blueprint(blueprint)
     add_pages(app, runtime)
     return app

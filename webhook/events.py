@@ -103,6 +103,17 @@ class CheckSuiteEvent(RerunEvent):
         return self.rerun(database, self.head_sha) if self.action == "rerequested" else []
 
 
+@handles("merge_group")
+class MergeGroupEvent(RepositoryEvent):
+    head_sha: Annotated[Sha, at("merge_group", "head_sha")]
+    head_ref: Annotated[str, at("merge_group", "head_ref")]
+
+    def marks(self, database: Database) -> list[Mark]:
+        # An empty hint replaces that of a group which was announced and has now gone.
+        hint = f"{self.head_sha} {self.head_ref}" if self.action == "checks_requested" else ""
+        return [Mark(JobKind.MERGE_QUEUE.key(self.repository_id), hint=hint)]
+
+
 class PushedCommit(BaseModel):
     added: list[str] = []
     modified: list[str] = []

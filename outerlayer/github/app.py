@@ -14,17 +14,19 @@ import jwt
 
 from outerlayer import clock
 from outerlayer.github import models
+from outerlayer.github.budget import Budget, Ledger, Quota
 from outerlayer.github.client import Client, Revalidated
 from outerlayer.github.connection import Connection
 from outerlayer.github.credentials import Credentials
-from outerlayer.github.errors import InstallationUnusable, PermissionMissing, Refused, Unauthorized
+from outerlayer.github.errors import InstallationUnusable, PermissionMissing, RateLimited, Refused, Unauthorized
 
 _RENEW_BEFORE = timedelta(minutes=5)
 
 
 class GitHubApp(Client):
-    def __init__(self, credentials: Credentials, timeout: float) -> None:
-        super().__init__("app", Revalidated(2048))
+    def __init__(self, credentials: Credentials, timeout: float, ledger: Ledger | None = None) -> None:
+        super().__init__("app", Revalidated(20_000))
+        self.budget = Budget(ledger or Ledger())
         self.id = credentials.app_id
         self.web_url = credentials.web_url
         self.connection = Connection(credentials.api_url, timeout)
@@ -51,8 +53,14 @@ class GitHubApp(Client):
 
     def last_delivery(self) -> models.Delivery | None:
         # GitHub pings a new App before set-up has its secret, so a ping that was refused so is no fault.
-        deliveries = self.each(models.Delivery, "/app/hook/deliveries")
-        return next((each for each in deliveries if (each.event, each.status_code) != ("ping", 503)), None)
+        return next((each for each in self.deliveries() if (each.event, each.status_code) != ("ping", 503)), None)
+
+    def deliveries(self) -> Iterator[models.Delivery]:
+        """Newest first, for three days."""
+        return self.each(models.Delivery, "/app/hook/deliveries")
+
+    def redeliver(self, delivery_id: int) -> None:
+        self.send("POST", f"/app/hook/deliveries/{delivery_id}/attempts")
 
     def installations(self) -> Iterator[models.Installation]:
         return self.each(models.Installation, "/app/installations")
@@ -113,6 +121,21 @@ class InstallationClient(Client):
 
     def send(
         self, method: str, path: str, body: Mapping[str, Any] | None = None, headers: Mapping[str, str] | None = None
+    ) -> httpx.Response:
+        if path != "/rate_limit":
+            self.app.budget.admit(self.id)
+        try:
+            response = self._send(method, path, body, headers)
+        except RateLimited as limit:
+            self.app.budget.hit_limit(self.id, limit.until)
+            raise
+        figures = [response.headers.get(f"x-ratelimit-{name}", "") for name in ("remaining", "limit", "reset")]
+        if all(map(str.isdecimal, figures)):
+            self.app.budget.saw_quota(self.id, Quota(*map(int, figures)))
+        return response
+
+    def _send(
+        self, method: str, path: str, body: Mapping[str, Any] | None, headers: Mapping[str, str] | None
     ) -> httpx.Response:
         send = partial(self.app.connection.send, method, path, body=body, headers=headers, installation_id=self.id)
         token = self.app.token(self.id)

@@ -18,6 +18,7 @@ from outerlayer.github.errors import (
     Unauthorized,
     Unavailable,
 )
+from outerlayer.metrics import GITHUB_CALLS
 
 SECONDARY_LIMIT_WAIT = 60
 
@@ -46,12 +47,18 @@ class Connection(GitHubCore[UnauthAuthStrategy]):
     ) -> httpx.Response:
         sent = {**(headers or {}), **({"Authorization": f"Bearer {token}"} if token else {})}
         request = f"{method} {path.partition('?')[0]}"
+        failure: GitHubError
         try:
-            return self.request(method, path, json=body, headers=sent).raw_response
+            response = self.request(method, path, json=body, headers=sent).raw_response
         except RequestFailed as error:
-            raise _classify(request, error.response.raw_response, installation_id) from None
+            failure = _classify(request, error.response.raw_response, installation_id)
         except (GitHubException, ValueError) as error:
-            raise Unavailable(f"{request} got no usable answer ({type(error.__cause__ or error).__name__})") from None
+            failure = Unavailable(f"{request} got no usable answer ({type(error.__cause__ or error).__name__})")
+        else:
+            GITHUB_CALLS.labels("not_modified" if response.status_code == 304 else "ok").inc()
+            return response
+        GITHUB_CALLS.labels(failure.outcome).inc()
+        raise failure
 
 
 def _classify(request: str, response: httpx.Response, installation_id: int | None) -> GitHubError:

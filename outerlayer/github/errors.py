@@ -2,7 +2,8 @@
 
 
 class GitHubError(Exception):
-    pass
+    outcome = "unavailable"
+    """Its label in the metrics."""
 
 
 class Unavailable(GitHubError):
@@ -14,6 +15,8 @@ class Unauthorized(Unavailable):
 
 
 class RateLimited(GitHubError):
+    outcome = "rate_limited"
+
     def __init__(self, until: float, installation_id: int | None) -> None:
         super().__init__("GitHub's rate limit is reached")
         self.until = until
@@ -21,6 +24,8 @@ class RateLimited(GitHubError):
 
 
 class Refused(GitHubError):
+    outcome = "refused"
+
     def __init__(self, request: str, status: int, reason: str) -> None:
         super().__init__(f"GitHub answered {request} with {status}: {reason}")
         self.status = status

@@ -46,7 +46,16 @@ class HookConfig(Reply):
     url: str = ""
 
 
+class Ref(Reply):
+    ref: str
+    sha: Annotated[str, Field(validation_alias=AliasPath("object", "sha"))]
+
+
 class Delivery(Reply):
+    id: int
+    guid: str
+    redelivery: bool
+    action: str | None = None
     event: str
     status: str
     status_code: int

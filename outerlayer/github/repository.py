@@ -34,12 +34,12 @@ class RepositoryClient:
             names |= {check.context for rule in rules for check in rule.checks}
         return names
 
-    def is_empty(self) -> bool:
+    def branches_under(self, prefix: str) -> list[models.Ref]:
         try:
-            return not self.client.send("GET", f"{self.path}/git/matching-refs/heads?per_page=1").json()
+            return list(self.client.each(models.Ref, f"{self.path}/git/matching-refs/heads/{prefix}", revalidate=True))
         except Refused as error:
             if error.status == 409:  # "Git Repository is empty."
-                return True
+                return []
             raise
 
     def tree(self, sha: str) -> list[models.TreeEntry]:
@@ -60,13 +60,13 @@ class RepositoryClient:
         return self.client.get(models.Blob, f"{self.path}/git/blobs/{sha}")
 
     def issue(self, number: int) -> models.Issue:
-        return self.client.get(models.Issue, f"{self.path}/issues/{number}")
+        return self.client.get(models.Issue, f"{self.path}/issues/{number}", revalidate=True)
 
     def pull(self, number: int) -> models.PullRequest:
         return self.client.get(models.PullRequest, f"{self.path}/pulls/{number}", revalidate=True)
 
     def open_pulls(self) -> Iterator[models.PullRequest]:
-        return self.client.each(models.PullRequest, f"{self.path}/pulls", state="open")
+        return self.client.each(models.PullRequest, f"{self.path}/pulls", revalidate=True, state="open")
 
     def open_pull_from(self, branch: str) -> models.PullRequest | None:
         head = f"{self.full_name.partition('/')[0]}:{branch}"

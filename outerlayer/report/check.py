@@ -50,3 +50,8 @@ def withdrawn_check(name: str, home_url: str) -> Check:
     """Ends a pending run that no pull request wants any more, without passing it."""
     summary = "The pull request that this run was for has closed or moved on."
     return Check(name, "cancelled", "No longer needed", summary, home_url, 0)
+
+
+def unmatched_group_check(home_url: str) -> Check:
+    summary = "This merge group's branch names no open pull request to its base. Queue the pull request again."
+    return Check(CHECK_NAME, "failure", "Merge group not matched to a pull request", summary, home_url, 0)

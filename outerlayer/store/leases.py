@@ -43,6 +43,9 @@ UPDATE jobs SET
     failures = :failures, error = :error, doubt_until = COALESCE(:doubt_until, doubt_until)
 WHERE key = :key AND lease_owner = :owner
 """)
+_GIVE_UP = text("""
+UPDATE jobs SET lease_owner = NULL, lease_until = NULL, published_at = NULL WHERE key = :key AND lease_owner = :owner
+""")
 
 
 class LeaseLost(Exception):
@@ -67,6 +70,7 @@ class Lease:
     marked_at: float | None
     published_at: float
     write_unconfirmed: bool = False
+    finished: bool = False
 
     @classmethod
     def acquire(cls, database: Database, key: str, seconds: float) -> "Lease | None":
@@ -116,6 +120,7 @@ class Lease:
             rows = connection.execute(_FINISH, values).all()
         if not rows:
             raise LeaseLost
+        self.finished = True
         if rows[0].published_at:
             self.database.publish(self.key, rows[0].due_at)
 
@@ -131,8 +136,9 @@ class Lease:
                 raise LeaseLost
 
     def cast_doubt(self) -> None:
-        """After a lost lease: whatever this worker wrote may have landed on top of its successor's work."""
+        """After a lost lease or database: whatever this worker wrote may have landed on top of a successor's work."""
         with self.database.write(self.delivery_id) as transaction:
+            transaction.connection().execute(_GIVE_UP, self._identity())
             transaction.mark(Mark(self.key, doubt_until=clock.timestamp() + self.seconds))
 
     def _extend(self, connection: Connection) -> None:

@@ -15,6 +15,11 @@ class JobKind(StrEnum):
     POLICY = "policy"
     REPOSITORY = "repository"
     INSTALLATION = "installation"
+    MERGE_QUEUE = "merge-queue"
+    SURVEY = "survey"
+    REDELIVERY = "redelivery"
+    RESYNC = "resync"
+    PRUNE = "prune"
 
     def key(self, *parts: int | str) -> str:
         return ":".join(map(str, [self.value, *parts]))

@@ -42,13 +42,22 @@ def read_github_issue(runtime: Runtime, repository: Repository, number: int) -> 
     )
 
 
+def issue_differs(item: Item, found: FoundIssue) -> bool:
+    copy = item.issue
+    return item.title != found.title or any(
+        getattr(copy, name, None) != value for name, value in _copied(found).items()
+    )
+
+
 def save_issue(item: Item, found: FoundIssue) -> bool:
     """Returns whether the copy changed."""
+    changed = issue_differs(item, found)
     copy = item.issue = item.issue or IssueCopy()
-    values = {name: value for name, value in vars(found).items() if name not in ("title", "open")}
-    values["sync_status"] = "ok"
-    changed = item.title != found.title or any(getattr(copy, name) != value for name, value in values.items())
-    for name, value in values.items():
+    for name, value in _copied(found).items():
         setattr(copy, name, value)
     item.title, item.issue_open, copy.synced_at = found.title, found.open, clock.now()
     return changed
+
+
+def _copied(found: FoundIssue) -> dict[str, object]:
+    return {name: value for name, value in vars(found).items() if name not in ("title", "open")} | {"sync_status": "ok"}

@@ -59,7 +59,7 @@ def default_branch_files(runtime: Runtime, repository: Repository) -> PolicyFile
             described = client.describe()
             if described.default_branch != repository.default_branch:
                 branch = client.branch(described.default_branch)
-            elif not client.is_empty():
+            elif client.branches_under(""):
                 raise Unavailable(f"GitHub does not show the default branch of {repository.full_name}") from None
             else:
                 return PolicyFiles()

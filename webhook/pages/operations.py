@@ -65,7 +65,7 @@ def failing_jobs(session: Session, factory: Factory, *, for_operator: bool) -> l
                 subject = f"{names[identity]}@{rest[0][:7]}"
             case JobKind.POLICY if identity in names:
                 subject = f"The policy of {names[identity]}"
-            case JobKind.REPOSITORY:
+            case JobKind.REPOSITORY | JobKind.SURVEY | JobKind.MERGE_QUEUE:
                 subject = names.get(identity)
             case JobKind.INSTALLATION if identity in accounts:
                 subject = f"The installation on {accounts[identity]}"

@@ -1,11 +1,15 @@
 """`outerlayer admin`."""
 
 import click
+from sqlalchemy import select
 
 from outerlayer.cli.admin import app, factory, key, repo, tracker
 from outerlayer.cli.admin.server import open_runtime
 from outerlayer.cli.output import json_option, say, show
+from outerlayer.store.heartbeats import live_beats
+from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.schema import REVISIONS
+from outerlayer.store.tables import Job
 from outerlayer.work.login_links import create_login_link
 
 
@@ -22,6 +26,20 @@ def migrate() -> None:
     """Bring the database to this release's schema."""
     with open_runtime(migrate=True):
         say(f"✓ the database is at revision {REVISIONS[-1]}")
+
+
+@admin.command()
+@json_option
+def resync(as_json: bool) -> None:
+    """Have the workers compare everything with GitHub now, read back every open check, and retry failing jobs."""
+    with open_runtime() as runtime, runtime.database.write() as transaction:
+        failing = transaction.scalars(select(Job.key).where(Job.failures > 0)).all()
+        for each in failing:
+            transaction.mark(Mark(each))
+        transaction.mark(Mark(JobKind.RESYNC.key(), rerun=True))
+        workers = len(live_beats(transaction))
+    state = "a worker starts on it within a second" if workers else "no worker is running, so it waits for one"
+    show(as_json, {"workers": workers, "retried": len(failing)}, f"✓ resync requested · {state}")
 
 
 @admin.command("login-link")

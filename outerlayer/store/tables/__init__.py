@@ -1,11 +1,11 @@
 """Every table. A change here needs a new migration."""
 
 from outerlayer.store.tables.builds import GitToken, Opening
-from outerlayer.store.tables.deployment import Heartbeat, StoredApp
+from outerlayer.store.tables.deployment import Bookmark, Heartbeat, StoredApp
 from outerlayer.store.tables.evidence import Artifact, CriteriaList, ItemSession, Result, ThreadComment
 from outerlayer.store.tables.factories import AuditEntry, Factory, Installation, Key, LoginLink, Member, Repository
 from outerlayer.store.tables.items import Addition, BuildRequest, Claim, IssueCopy, Item, Link
-from outerlayer.store.tables.pulls import Evaluation, PolicySnapshot, PublishedCheck, PullRequest
+from outerlayer.store.tables.pulls import Evaluation, MergeGroup, PolicySnapshot, PublishedCheck, PullRequest
 from outerlayer.store.tables.queue import Delivery, Job
 from outerlayer.store.tables.trackers import TrackerConnection
 
@@ -13,6 +13,7 @@ __all__ = [
     "Addition",
     "Artifact",
     "AuditEntry",
+    "Bookmark",
     "BuildRequest",
     "Claim",
     "CriteriaList",
@@ -27,8 +28,10 @@ __all__ = [
     "ItemSession",
     "Job",
     "Key",
-    "Link", "LoginLink",
+    "Link",
+    "LoginLink",
     "Member",
+    "MergeGroup",
     "Opening",
     "PolicySnapshot",
     "PublishedCheck",

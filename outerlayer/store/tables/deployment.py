@@ -22,3 +22,14 @@ class Heartbeat(Table):
 
     worker: Mapped[str] = mapped_column(primary_key=True)
     seen_at: Mapped[float]
+    metrics: Mapped[str]
+    """In Prometheus's text format."""
+
+
+class Bookmark(Table):
+    """How far a recurring job has read."""
+
+    __tablename__ = "bookmarks"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    position: Mapped[int]

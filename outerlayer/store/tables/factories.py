@@ -1,7 +1,7 @@
 """Factories, their repositories, and who may call them."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -18,6 +18,8 @@ class Installation(Table):
     id: Mapped[GitHubId]
     account: Mapped[str]
     suspended: Mapped[bool] = mapped_column(default=False)
+    limited_until: Mapped[float | None]
+    quota: Mapped[dict[str, Any] | None]
 
 
 class Factory(Table):

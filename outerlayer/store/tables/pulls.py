@@ -53,6 +53,18 @@ class PullRequest(Table):
     repository: Mapped[Repository] = relationship()
 
 
+class MergeGroup(Table):
+    __tablename__ = "merge_groups"
+
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"), primary_key=True)
+    head_sha: Mapped[str] = mapped_column(primary_key=True)
+    pull_number: Mapped[int | None]
+    """None when it cannot be matched to a pull request."""
+    seen_at: Mapped[datetime]
+    evaluated: Mapped[bool] = mapped_column(default=False)
+    """Its pull request and the target's policy have been read since the group appeared."""
+
+
 class PublishedCheck(Table):
     __tablename__ = "published_checks"
 

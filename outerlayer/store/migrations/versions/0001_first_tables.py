@@ -9,6 +9,12 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "bookmarks",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_bookmarks"),
+    )
+    op.create_table(
         "deliveries",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("event", sa.Text(), nullable=False),
@@ -32,6 +38,7 @@ def upgrade() -> None:
         "heartbeats",
         sa.Column("worker", sa.Text(), nullable=False),
         sa.Column("seen_at", sa.Double(), nullable=False),
+        sa.Column("metrics", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("worker", name="pk_heartbeats"),
     )
     op.create_table(
@@ -39,6 +46,8 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("account", sa.Text(), nullable=False),
         sa.Column("suspended", sa.Boolean(), nullable=False),
+        sa.Column("limited_until", sa.Double()),
+        sa.Column("quota", sa.JSON()),
         sa.PrimaryKeyConstraint("id", name="pk_installations"),
     )
     op.create_table(
@@ -185,6 +194,16 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name="uq_keys_digest"),
     )
     op.create_index("ix_keys_factory_id", "keys", ["factory_id"])
+    op.create_table(
+        "merge_groups",
+        sa.Column("repository_id", sa.BigInteger(), nullable=False),
+        sa.Column("head_sha", sa.Text(), nullable=False),
+        sa.Column("pull_number", sa.BigInteger()),
+        sa.Column("seen_at", sa.DateTime(), nullable=False),
+        sa.Column("evaluated", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["repository_id"], ["repositories.id"], name="fk_merge_groups_repository_id"),
+        sa.PrimaryKeyConstraint("repository_id", "head_sha", name="pk_merge_groups"),
+    )
     op.create_table(
         "published_checks",
         sa.Column("repository_id", sa.BigInteger(), nullable=False),

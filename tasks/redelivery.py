@@ -1,0 +1,58 @@
+"""Ask GitHub again for the deliveries that failed, which it never retries by itself.
+
+The surveys heal every state. This brings back what leaves no state behind, such as a click on Re-run.
+"""
+
+import logging
+from contextlib import suppress
+from itertools import islice, takewhile
+
+from sqlalchemy import select
+
+from outerlayer.github.errors import Refused, Unavailable
+from outerlayer.runtime import Runtime
+from outerlayer.store.leases import Lease
+from outerlayer.store.tables import Bookmark, Delivery
+
+log = logging.getLogger(__name__)
+
+BOOKMARK = "last delivery looked at"
+MAX_LOOKED_AT = 20_000
+MAX_RESENT = 100
+# What a survey cannot see comes first.
+_LEAVE_NO_STATE = {
+    ("check_run", "rerequested"),
+    ("check_suite", "rerequested"),
+    ("issue_comment", "edited"),
+    ("issue_comment", "deleted"),
+}
+_WOULD_FAIL_AGAIN = (400, 413)
+
+
+def run(runtime: Runtime, lease: Lease, _parts: list[str]) -> None:
+    with runtime.database.read() as session:
+        bookmark = session.get(Bookmark, BOOKMARK)
+    unseen = takewhile(lambda each: bookmark is None or each.id != bookmark.position, runtime.github.deliveries())
+    newest, arrived, failed = None, set(), []
+    for each in islice(unseen, MAX_LOOKED_AT):
+        lease.hold()
+        newest = newest or each.id
+        if 200 <= each.status_code < 300:
+            arrived.add(each.guid)
+        # A resend that fails is not sent a third time: the address may be wrong for good.
+        elif not each.redelivery and each.guid not in arrived and each.status_code not in _WOULD_FAIL_AGAIN:
+            failed.append(each)
+
+    chosen = sorted(failed, key=lambda each: (each.event, each.action) not in _LEAVE_NO_STATE)[:MAX_RESENT]
+    with runtime.database.read() as session:
+        recorded = set(session.scalars(select(Delivery.id).where(Delivery.id.in_([each.guid for each in chosen]))))
+    for each in (each for each in chosen if each.guid not in recorded):
+        lease.hold()
+        # One that cannot be resent must not hold up the rest.
+        with suppress(Refused, Unavailable):
+            runtime.github.redeliver(each.id)
+    if failed:
+        log.warning("%d deliveries had failed; asked for %d again", len(failed), len(chosen) - len(recorded))
+    if newest:
+        with lease.transaction() as transaction:
+            transaction.merge(Bookmark(name=BOOKMARK, position=newest))
