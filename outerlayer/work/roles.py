@@ -56,7 +56,10 @@ def member_for(runtime: Runtime, factory_id: str, person: Person) -> Member:
     except GitHubError:
         if known and age < TRUSTED_DURING_OUTAGE:
             return known
-        raise
+        if known and known.role:
+            raise
+        # An error here would tell a stranger that the factory exists.
+        return Member(factory_id=factory_id, name=person.login, role=None)
     with runtime.database.write() as transaction:
         transaction.insert_if_absent(Member, factory_id=factory_id, github_id=person.github_id, name=person.login)
         member = transaction.scalars(mine).one()

@@ -102,3 +102,9 @@ def test_the_operators_link_works_once_and_not_for_long(world):
     assert Browser(world).open(used).status_code == 410
     world.advance(3601)
     assert Browser(world).open(late).status_code == 410
+
+
+def test_an_outage_does_not_tell_a_stranger_that_a_factory_exists(world):
+    world.repository()
+    world.hub.inject(Fault(method="GET", path="/collaborators/", status=502, times=None))
+    assert Browser.signed_in(world, "stranger").open(f"{FACTORY}/work").status_code == 404

@@ -12,5 +12,5 @@ review: required
 #   code-review: info
 
 criteria:
-  # An item with no recorded acceptance criteria: warn, info or off.
+  # An item with no recorded acceptance criteria: warn (flags the verdict), info (only shown) or off.
   missing: warn
