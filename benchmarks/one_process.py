@@ -1,4 +1,4 @@
-"""The memory of `outerlayer serve` after 10,000 deliveries and their jobs, and its CPU when idle. It reads Linux's /proc."""
+"""The memory of `outerlayer serve` after 10,000 deliveries and their jobs, and its idle CPU. Linux only."""
 
 import os
 import sys

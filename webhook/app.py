@@ -1,6 +1,7 @@
 """The Flask application."""
 
-from flask import Flask, request
+from flask import Flask, Request, request
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 
 from outerlayer import logs
@@ -17,9 +18,16 @@ from webhook.pages.base import error_page
 from webhook.receiver import receiver
 
 
+class _Sessions(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        # A delivery has no cookie, and preparing to read one would be a twelfth of its cost.
+        return None if request.path.startswith("/webhooks/") else super().open_session(app, request)
+
+
 def create_app(runtime: Runtime) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 8 * 1024 * 1024
+    app.session_interface = _Sessions()
     app.extensions["outerlayer"] = runtime
     app.register_error_handler(Exception, _answer_error)
     for blueprint in (receiver, health, metrics, api_blueprint()):

@@ -3,11 +3,12 @@
 import logging
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
 from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, Engine, Insert, create_engine, event, text
+from sqlalchemy import URL, Connection, Engine, Insert, create_engine, event, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, object_session
@@ -107,6 +108,26 @@ class Database:
         with self._one_writer, self.engine.connect() as connection:
             yield connection
 
+    def run_repeatable(self, sql: str, values: dict[str, Any]) -> Sequence[Any]:
+        """The rows of a lone PostgreSQL statement, in the driver's own notation, that is safe to run twice.
+
+        It goes straight to the driver, with no ping first: a connection that has died costs a second try instead.
+        """
+        with self._unpinged.connect() as connection:
+            driver: Any = connection.connection.driver_connection
+            try:
+                return list(driver.execute(sql, values))
+            except connection.dialect.loaded_dbapi.Error:
+                connection.invalidate()
+        with self.statement() as connection:
+            return connection.exec_driver_sql(sql, values).all()
+
+    @cached_property
+    def _unpinged(self) -> Engine:
+        engine = _postgresql_engine(self.engine.url, pool_size=8, ping=False)
+        event.listen(self.engine, "engine_disposed", lambda _: engine.dispose())
+        return engine
+
     def publish(self, key: str, due_at: float) -> None:
         try:
             if self.publisher:
@@ -136,15 +157,15 @@ def _sqlite_engine(url: str) -> Engine:
     return engine
 
 
-def _postgresql_engine(url: str) -> Engine:
+def _postgresql_engine(url: str | URL, *, pool_size: int = 16, ping: bool = True) -> Engine:
     options = {"autocommit": True, "connect_timeout": 5, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
-    # Without the ping, a connection that died in the pool would cost a delivery, which GitHub does not send again.
+    # Without the ping, a connection that died in the pool would fail the request that gets it.
     return create_engine(
         url,
         connect_args=options,
         hide_parameters=True,
-        pool_size=16,
+        pool_size=pool_size,
         max_overflow=4,
         pool_timeout=8,
-        pool_pre_ping=True,
+        pool_pre_ping=ping,
     )

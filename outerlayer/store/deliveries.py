@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sqlalchemy import text
+from sqlalchemy.engine.default import DefaultDialect
 
 from outerlayer import clock
 from outerlayer.store.database import Database
@@ -17,7 +18,11 @@ ON CONFLICT (id) DO NOTHING
 RETURNING id
 """
 _RECORD_ALONE = text(_RECORD)
-_RECORD_AND_MARK = text(f"WITH recorded AS ({_RECORD}) {MARK.format(source='FROM recorded')}")
+_RECORD_AND_MARK = str(
+    text(f"WITH recorded AS ({_RECORD}) {MARK.format(source='FROM recorded')}").compile(
+        dialect=DefaultDialect(paramstyle="pyformat")
+    )
+)
 
 
 def record_delivery(
@@ -29,10 +34,10 @@ def record_delivery(
     if len(marks) == 1 and not database.is_sqlite:
         # Nearly every delivery comes this way: one round trip, and one wait for the disk.
         mark = marks[0].parameters(now, bool(database.publisher), delivery_id)
-        with database.statement() as connection:
-            rows = connection.execute(_RECORD_AND_MARK, values | mark).all()
-        if rows and mark["stamp"] and rows[0].published_at == mark["stamp"]:
-            database.publish(marks[0].key, rows[0].due_at)
+        rows = database.run_repeatable(_RECORD_AND_MARK, values | mark)
+        for published_at, due_at in rows:
+            if mark["stamp"] and published_at == mark["stamp"]:
+                database.publish(marks[0].key, due_at)
         return bool(rows)
     with database.write(delivery_id) as transaction:
         recorded = bool(transaction.connection().execute(_RECORD_ALONE, values).all())

@@ -1,6 +1,6 @@
 """Saying that a job is due. A job is a key, such as `pull:<repository id>:<number>`, and never a payload."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -37,7 +37,7 @@ class Mark:
     hint: str | None = None
 
     def parameters(self, now: float, publishing: bool, delivery_id: str | None) -> dict[str, Any]:
-        return asdict(self) | {
+        return vars(self) | {
             "at": self.at or now,
             "marked_at": None if self.at else now,
             "stamp": now if publishing and not self.background and not self.at else None,
