@@ -4,7 +4,6 @@ The surveys heal every state. This brings back what leaves no state behind, such
 """
 
 import logging
-from contextlib import suppress
 from itertools import islice, takewhile
 
 from sqlalchemy import select
@@ -33,24 +32,32 @@ def run(runtime: Runtime, lease: Lease, _parts: list[str]) -> None:
     with runtime.database.read() as session:
         bookmark = session.get(Bookmark, BOOKMARK)
     unseen = takewhile(lambda each: bookmark is None or each.id != bookmark.position, runtime.github.deliveries())
-    newest, arrived, failed = None, set(), []
+    newest, dealt_with, failed = None, set(), []
     for each in islice(unseen, MAX_LOOKED_AT):
         lease.hold()
         newest = newest or each.id
-        if 200 <= each.status_code < 300:
-            arrived.add(each.guid)
         # A resend that fails is not sent a third time: the address may be wrong for good.
-        elif not each.redelivery and each.guid not in arrived and each.status_code not in _WOULD_FAIL_AGAIN:
+        if each.redelivery or 200 <= each.status_code < 300:
+            dealt_with.add(each.guid)
+        elif each.guid not in dealt_with and each.status_code not in _WOULD_FAIL_AGAIN:
             failed.append(each)
 
     chosen = sorted(failed, key=lambda each: (each.event, each.action) not in _LEAVE_NO_STATE)[:MAX_RESENT]
     with runtime.database.read() as session:
         recorded = set(session.scalars(select(Delivery.id).where(Delivery.id.in_([each.guid for each in chosen]))))
+    outage = None
     for each in (each for each in chosen if each.guid not in recorded):
         lease.hold()
         # One that cannot be resent must not hold up the rest.
-        with suppress(Refused, Unavailable):
+        try:
             runtime.github.redeliver(each.id)
+        except Refused as error:
+            log.warning("delivery %s cannot be resent: %s", each.guid, error)
+        except Unavailable as error:
+            outage = error
+    if outage:
+        # The bookmark stays, so the next try finds what is still to be resent.
+        raise outage
     if failed:
         log.warning("%d deliveries had failed; asked for %d again", len(failed), len(chosen) - len(recorded))
     if newest:
