@@ -1,7 +1,7 @@
 """Look at a pull request again: read it, judge it, then write the check and the comment where they differ."""
 
 import logging
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from sqlalchemy import select, update
@@ -37,8 +37,10 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
         report = assessor.report(pull)
         check = assessor.check(pull, report)
         queued = select(MergeGroup).filter_by(repository_id=repository_id, pull_number=number)
-        # A group that appeared since this job read GitHub has marked it again.
-        groups = [each.head_sha for each in session.scalars(queued) if each.seen_at.timestamp() <= lease.started]
+        seen_at = {each.head_sha: each.seen_at for each in session.scalars(queued)}
+    # A group that appeared since this job read GitHub, or seems to have by another worker's clock, waits a round.
+    groups = {sha: at for sha, at in seen_at.items() if at.timestamp() <= lease.started}
+    later = [at + timedelta(seconds=1) for sha, at in seen_at.items() if sha not in groups]
 
     with logs.about(pull=f"{pull.repository.full_name}#{number}"):
         log.info("evaluated %s: %s", pull.head_sha[:7], report.gate.title)
@@ -47,28 +49,28 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
             with spending_on(Urgency.BACKGROUND if lease.background else Urgency.COMMENT):
                 publish_comment(runtime, lease, pull, report)
     require_caught_up(lease, pull)
-    return min(filter(None, (verdict.facts.changes_at for verdict in report.gate.verdicts)), default=None)
+    return min(filter(None, [*later, *(verdict.facts.changes_at for verdict in report.gate.verdicts)]), default=None)
 
 
 def _publish_check(
-    runtime: Runtime, lease: Lease, pull: PullRequest, report: Report, check: Check | None, groups: list[str]
+    runtime: Runtime, lease: Lease, pull: PullRequest, report: Report, check: Check | None, groups: dict[str, datetime]
 ) -> None:
     """The check belongs to the commit, which has a job and a lease of its own: pull requests can share one."""
-    wanted = digest(pull.head_sha, pull.state, pull.repository.writable, check, sorted(groups))
+    wanted = digest(pull.head_sha, pull.state, pull.repository.writable, check, sorted(groups.items()))
     if wanted == pull.check_digest and not lease.doubted and not lease.rerun:
         return
     key = JobKind.COMMIT.key(pull.repository_id, pull.head_sha)
+    doubt_until = lease.started if lease.doubted else None
     with lease.transaction() as transaction:
         stored = transaction.get_one(PullRequest, (pull.repository_id, pull.number))
         stored.check_digest = wanted
         _record_evaluation(transaction, stored, report)
         if pull.repository.writable:
-            doubt_until = lease.started if lease.doubted else None
             transaction.mark(Mark(key, rerun=lease.rerun, doubt_until=doubt_until), publish=False)
         for sha in groups:
             group = update(MergeGroup).filter_by(repository_id=pull.repository_id, head_sha=sha)
             transaction.execute(group.values(evaluated=True))
-            transaction.mark(Mark(JobKind.COMMIT.key(pull.repository_id, sha)))
+            transaction.mark(Mark(JobKind.COMMIT.key(pull.repository_id, sha), doubt_until=doubt_until))
     if pull.repository.writable:
         ran = execute(runtime, key, partial(commit.run, known={pull.number: check}), settle=False)
         if ran and ran.finished and lease.marked_at and not lease.background:

@@ -1,0 +1,128 @@
+"""The check on a merge group's commit."""
+
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import update
+
+from outerlayer import clock
+from outerlayer.store.tables import MergeGroup
+from tasks.jobs import run_job
+from tests.support.checks import FAILING, PASSING, UNDECLARED, WAITING, record_pass
+from tests.support.world import POLICY, ci_check, shown
+
+UNMATCHED = ("failure", "Merge group not matched to a pull request")
+
+
+@pytest.mark.parametrize("base", ["main", "release/pr-9-abc/1.x"])
+def test_a_group_is_judged_under_the_targets_present_policy_and_gets_no_comment(world, base):
+    repository = world.repository()
+    repository.commit(base, {"version": "1"})
+    repository.protect(base)
+    pull, item = world.pull_on_item(repository, base=base)
+    record_pass(world, item)
+    world.hub.delivery_mode = "drop"
+    repository.commit(base, ci_check("lint"))
+    world.hub.delivery_mode = "send"
+
+    group = pull.enqueue()
+    world.settle()
+    assert [run.conclusion for run in repository.check_runs(group.head_sha)] == ["failure"]
+
+    record_pass(world, item, "lint")
+    assert shown(group) == PASSING
+
+    with world.hub.change():
+        group.check().announce("rerequested", "maintainer")
+    world.settle()
+    assert [run.conclusion for run in repository.check_runs(group.head_sha)] == ["success", "success"]
+    assert len(repository.comments) == 1
+
+
+def test_a_group_that_names_no_open_pull_request_to_its_base_fails(world):
+    repository = world.repository()
+    (passing, item), (closed, _) = world.pull_on_item(repository), world.pull_on_item(repository)
+    record_pass(world, item)
+    closed.close()
+    names = ["main/pr-999-abc", f"other/pr-{passing.number}-abc", f"main/pr-{closed.number}-abc", "main/unheard-of"]
+    commits = {name: repository.commit(f"gh-readonly-queue/{name}", {"a": name}) for name in names}
+
+    world.admin("resync")
+    world.settle()
+
+    runs = {name: [(run.conclusion, run.title) for run in repository.check_runs(sha)] for name, sha in commits.items()}
+    assert runs == {name: [UNMATCHED] for name in names}
+
+
+@pytest.mark.parametrize("policy", ["merge_gate: on-flag", "review: optional"], ids=["gated", "no check of its own"])
+def test_a_queued_pull_request_on_no_item_does_not_stall_the_queue(world, policy):
+    pull = world.repository(files={POLICY: policy}).open_pull({"a": "1"})
+    group = pull.enqueue()
+    world.settle()
+
+    assert (shown(group), pull.comments) == (UNDECLARED, [])
+
+
+def test_a_group_whose_events_are_lost_gets_its_check_and_is_not_left_pending(world):
+    pull, item = world.pull_on_item(world.repository())
+    world.ok(f"work link-session {item}", "agent")
+    world.hub.delivery_mode = "drop"
+    group = pull.enqueue()
+    world.admin("resync")
+    world.settle()
+    assert shown(group) == WAITING
+
+    group.destroy()
+    world.advance(301)
+    assert shown(group) == ("cancelled", "No longer needed")
+
+
+def test_a_group_announced_before_its_branch_shows_is_checked_and_followed(world):
+    repository = world.repository()
+    pull, item = world.pull_on_item(repository)
+    record_pass(world, item)
+    group = pull.enqueue()
+    del repository.branches[group.branch]
+    world.settle(failing=True)
+    assert shown(group) == PASSING
+
+    for _ in range(7):
+        world.advance(120, failing=True)
+    repository.branches[group.branch] = group.head_sha
+    world.admin("resync")
+    world.settle()
+    world.ok(f"work link-session {item}", "agent")
+    repository.commit("main", ci_check("lint"))
+    world.settle()
+    assert shown(group) == shown(pull) != PASSING
+
+
+def test_a_group_that_leaves_and_returns_on_the_same_commit_is_checked_again(world):
+    repository = world.repository()
+    pull, item = world.pull_on_item(repository)
+    world.ok(f"work link-session {item}", "agent")
+    group = pull.enqueue()
+    world.settle()
+    group.destroy()
+    world.settle()
+
+    with world.hub.change():
+        repository.set_branch(group.branch, group.head_sha)
+        group.announce("checks_requested")
+    world.settle()
+
+    assert shown(group) == WAITING
+
+
+def test_a_group_seen_by_a_worker_whose_clock_is_ahead_is_still_checked(world):
+    repository = world.repository()
+    pull, _ = world.pull_on_item(repository)
+    group = pull.enqueue()
+    run_job(world.runtime, f"merge-queue:{repository.id}")
+    with world.runtime.database.write() as transaction:
+        transaction.execute(update(MergeGroup).values(seen_at=clock.now() + timedelta(seconds=2)))
+
+    world.settle()
+    world.advance(3)
+
+    assert shown(group) == FAILING
