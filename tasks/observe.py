@@ -15,7 +15,7 @@ from outerlayer.store import snapshots
 from outerlayer.store.database import Transaction
 from outerlayer.store.leases import Lease
 from outerlayer.store.marks import JobKind, Mark
-from outerlayer.store.tables import Item, Link, PublishedCheck, PullRequest, Repository
+from outerlayer.store.tables import Item, Job, Link, PublishedCheck, PullRequest, Repository
 from outerlayer.verdict.facts import Coverage
 from outerlayer.work.catalog import client_for, save_repository
 from outerlayer.work.factories import control_plane_of
@@ -205,5 +205,8 @@ def _mark_commit_left_behind(transaction: Transaction, leaving: PullRequest) -> 
     on_commit = {"repository_id": leaving.repository_id, "head_sha": leaving.head_sha}
     sharing = select(PullRequest).filter_by(**on_commit, state="open").where(PullRequest.number != leaving.number)
     pending = select(PublishedCheck).filter_by(**on_commit, pending=True)
-    if transaction.scalar(select(sharing.exists() | pending.exists())):
-        transaction.mark(Mark(JobKind.COMMIT.key(leaving.repository_id, leaving.head_sha)))
+    key = JobKind.COMMIT.key(leaving.repository_id, leaving.head_sha)
+    # A job under way may be writing a pending run that it has not recorded yet.
+    unfinished = select(Job).where(Job.key == key, Job.due_at.is_not(None))
+    if transaction.scalar(select(sharing.exists() | pending.exists() | unfinished.exists())):
+        transaction.mark(Mark(key))
