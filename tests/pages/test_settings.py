@@ -169,3 +169,16 @@ def test_a_tracker_is_connected_and_its_token_never_shown(world):
     assert f"ENG, OPS at {jira.url}" in connected.text
     assert TOKEN not in connected.text
     assert jira.url not in owner.submit(f"{SETTINGS}/trackers/jira/disconnect").text
+
+
+def test_a_failing_resync_is_shown_without_its_error_to_a_factorys_admin(world):
+    app = world.repository()
+    browser = person(world, "owner", {app: "admin"})
+    world.hub.inject(Fault("GET", "/app/installations$", times=None))
+    world.admin("resync")
+    world.settle(failing=True)
+
+    page = browser.open(SETTINGS)
+
+    assert "The search for missed events" in page.text
+    assert "with 502" not in page.text

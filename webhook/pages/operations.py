@@ -56,7 +56,8 @@ def failing_jobs(session: Session, factory: Factory, *, for_operator: bool) -> l
     }
     found = []
     for job in jobs:
-        kind, identity, *rest = job.key.split(":")
+        kind, _, parts = job.key.partition(":")
+        identity, *rest = parts.split(":")
         subject, error = None, job.error or ""
         match kind:
             case JobKind.PULL if identity in names:
@@ -71,6 +72,9 @@ def failing_jobs(session: Session, factory: Factory, *, for_operator: bool) -> l
                 subject = f"The installation on {accounts[identity]}"
                 # Factories can share an installation, so its error can name another's repository.
                 error = error if for_operator else "It could not be brought up to date. The operator can see why."
+            case JobKind.RESYNC | JobKind.REDELIVERY | JobKind.PRUNE:
+                subject = "The pruning of old records" if kind == JobKind.PRUNE else "The search for missed events"
+                error = error if for_operator else "It did not finish. The operator can see why."
             case JobKind.ISSUE | JobKind.ITEM | JobKind.OPENING | JobKind.TOKENS:
                 item_id = (
                     select(Claim.item_id).filter_by(id=identity).scalar_subquery()
