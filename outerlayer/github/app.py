@@ -127,7 +127,7 @@ class InstallationClient(Client):
         try:
             response = self._send(method, path, body, headers)
         except RateLimited as limit:
-            self.app.budget.hit_limit(self.id, limit.until)
+            self.app.budget.hit_limit(self.id, limit)
             raise
         figures = [response.headers.get(f"x-ratelimit-{name}", "") for name in ("remaining", "limit", "reset")]
         if all(map(str.isdecimal, figures)):
@@ -137,7 +137,7 @@ class InstallationClient(Client):
     def _send(
         self, method: str, path: str, body: Mapping[str, Any] | None, headers: Mapping[str, str] | None
     ) -> httpx.Response:
-        send = partial(self.app.connection.send, method, path, body=body, headers=headers, installation_id=self.id)
+        send = partial(self.app.connection.send, method, path, body=body, headers=headers)
         token = self.app.token(self.id)
         try:
             return send(token)

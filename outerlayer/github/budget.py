@@ -12,6 +12,7 @@ from outerlayer.lru import LRU
 
 # How old a process's view of the shared budget may be.
 SYNC_SECONDS = 1
+MAX_GUESSED_WAIT = 15 * 60
 
 
 class Urgency(Enum):
@@ -71,6 +72,7 @@ class Budget:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._views: LRU[int, _View] = LRU(10_000)
+        self._guessed_waits: LRU[int, float] = LRU(10_000)
 
     def admit(self, installation_id: int) -> None:
         """Raises RateLimited without calling GitHub, so that the job gives its thread back at once."""
@@ -79,7 +81,7 @@ class Budget:
         if view.quota and view.quota.remaining < view.quota.limit * urgency.reserve:
             until = max(until, view.quota.resets_at)
         if until > now:
-            raise RateLimited(until, installation_id)
+            raise RateLimited(until)
 
     def saw_quota(self, installation_id: int, quota: Quota) -> None:
         view = self._view(installation_id)
@@ -88,9 +90,16 @@ class Budget:
             view.shared = True
             self._ledger.note_quota(installation_id, quota)
 
-    def hit_limit(self, installation_id: int, until: float) -> None:
-        self._view(installation_id).limited_until = until
-        self._ledger.note_limit(installation_id, until)
+    def hit_limit(self, installation_id: int, limit: RateLimited) -> None:
+        view, now = self._view(installation_id), clock.timestamp()
+        if limit.guessed and view.limited_until <= now:
+            # Limited again as soon as the last wait ended: that guess was too short.
+            last_wait = self._guessed_waits.get(installation_id) or 0
+            again = now - view.limited_until < last_wait
+            wait = min(2 * last_wait, MAX_GUESSED_WAIT) if again else limit.until - now
+            limit.until = now + self._guessed_waits.put(installation_id, wait)
+        view.limited_until = max(view.limited_until, limit.until)
+        self._ledger.note_limit(installation_id, limit.until)
 
     def _view(self, installation_id: int) -> _View:
         view, now = self._views.get(installation_id), clock.timestamp()

@@ -43,7 +43,6 @@ class Connection(GitHubCore[UnauthAuthStrategy]):
         *,
         body: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
-        installation_id: int | None = None,
     ) -> httpx.Response:
         sent = {**(headers or {}), **({"Authorization": f"Bearer {token}"} if token else {})}
         request = f"{method} {path.partition('?')[0]}"
@@ -51,7 +50,7 @@ class Connection(GitHubCore[UnauthAuthStrategy]):
         try:
             response = self.request(method, path, json=body, headers=sent).raw_response
         except RequestFailed as error:
-            failure = _classify(request, error.response.raw_response, installation_id)
+            failure = _classify(request, error.response.raw_response)
         except (GitHubException, ValueError) as error:
             failure = Unavailable(f"{request} got no usable answer ({type(error.__cause__ or error).__name__})")
         else:
@@ -61,7 +60,7 @@ class Connection(GitHubCore[UnauthAuthStrategy]):
         raise failure
 
 
-def _classify(request: str, response: httpx.Response, installation_id: int | None) -> GitHubError:
+def _classify(request: str, response: httpx.Response) -> GitHubError:
     status, headers, reason = response.status_code, response.headers, _reason(response)
     if status >= 500 or status == 408:
         return Unavailable(f"GitHub answered {request} with {status}")
@@ -70,11 +69,11 @@ def _classify(request: str, response: httpx.Response, installation_id: int | Non
     if status in (403, 429):
         now = clock.timestamp()
         if headers.get("retry-after", "").isdigit():
-            return RateLimited(now + int(headers["retry-after"]), installation_id)
+            return RateLimited(now + int(headers["retry-after"]))
         if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdigit():
-            return RateLimited(max(now + 1, int(headers["x-ratelimit-reset"])), installation_id)
+            return RateLimited(max(now + 1, int(headers["x-ratelimit-reset"])))
         if status == 429 or "rate limit" in reason.lower() or "abuse" in reason.lower():
-            return RateLimited(now + SECONDARY_LIMIT_WAIT, installation_id)
+            return RateLimited(now + SECONDARY_LIMIT_WAIT, guessed=True)
         if "not accessible by integration" in reason:
             needed = headers.get("x-accepted-github-permissions", "more permissions")
             return PermissionMissing(request, status, f"the App needs {needed}")

@@ -17,10 +17,11 @@ class Unauthorized(Unavailable):
 class RateLimited(GitHubError):
     outcome = "rate_limited"
 
-    def __init__(self, until: float, installation_id: int | None) -> None:
+    def __init__(self, until: float, *, guessed: bool = False) -> None:
         super().__init__("GitHub's rate limit is reached")
         self.until = until
-        self.installation_id = installation_id
+        self.guessed = guessed
+        """GitHub did not say how long to wait."""
 
 
 class Refused(GitHubError):

@@ -89,3 +89,16 @@ def test_a_low_quota_goes_to_checks_then_comments_then_background_work(world, qu
     world.installation.quota_resets_at += 3600
     world.advance(3610)
     assert (shown(idle), "lint" in fresh.comments[0].body) == (FAILING, True)
+
+
+def test_the_wait_doubles_while_github_does_not_say_how_long(world):
+    pull, _ = world.pull_on_item(world.repository())
+    world.hub.inject(Fault(method="GET", path="/pulls/", status=403, message="secondary rate limit", times=3))
+    pull.push({"more": "x"})
+
+    waits = [0]
+    for _ in range(3):
+        world.advance(waits[-1] + 1, failing=True)
+        waits.append(round(max(job.due_at for job in world.jobs().values() if job.error) - clock.timestamp(), -1))
+
+    assert waits[1:] == [60, 120, 240]
