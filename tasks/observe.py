@@ -186,6 +186,9 @@ def _store(
         transaction.add(pull)
     elif pull.head_sha != found.head_sha:
         _mark_commit_left_behind(transaction, pull)
+    if pull.state == "closed" and found.state == "open":
+        # No survey looks at a closed pull request, so its comment may have changed unheard.
+        pull.comment_digest = None
     for name, value in seen.items():
         setattr(pull, name, value)
 

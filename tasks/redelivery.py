@@ -8,10 +8,12 @@ from itertools import islice, takewhile
 
 from sqlalchemy import select
 
+from outerlayer.github import models
 from outerlayer.github.errors import Refused, Unavailable
 from outerlayer.runtime import Runtime
 from outerlayer.store.leases import Lease
-from outerlayer.store.tables import Bookmark, Delivery
+from outerlayer.store.marks import JobKind, Mark
+from outerlayer.store.tables import Bookmark, Delivery, Repository
 
 log = logging.getLogger(__name__)
 
@@ -32,17 +34,20 @@ def run(runtime: Runtime, lease: Lease, _parts: list[str]) -> None:
     with runtime.database.read() as session:
         bookmark = session.get(Bookmark, BOOKMARK)
     unseen = takewhile(lambda each: bookmark is None or each.id != bookmark.position, runtime.github.deliveries())
-    newest, dealt_with, failed = None, set(), []
+    newest, dealt_with = None, set()
+    failed: list[models.Delivery] = []
+    given_up: list[models.Delivery] = []
     for each in islice(unseen, MAX_LOOKED_AT):
         lease.hold()
         newest = newest or each.id
         # A resend that fails is not sent a third time: the address may be wrong for good.
-        if each.redelivery or 200 <= each.status_code < 300:
-            dealt_with.add(each.guid)
-        elif each.guid not in dealt_with and each.status_code not in _WOULD_FAIL_AGAIN:
-            failed.append(each)
+        if each.guid not in dealt_with and not 200 <= each.status_code < 300:
+            (given_up if each.redelivery or each.status_code in _WOULD_FAIL_AGAIN else failed).append(each)
+        dealt_with.add(each.guid)
 
-    chosen = sorted(failed, key=lambda each: (each.event, each.action) not in _LEAVE_NO_STATE)[:MAX_RESENT]
+    failed.sort(key=lambda each: (each.event, each.action) not in _LEAVE_NO_STATE)
+    chosen = failed[:MAX_RESENT]
+    given_up += failed[MAX_RESENT:]
     with runtime.database.read() as session:
         recorded = set(session.scalars(select(Delivery.id).where(Delivery.id.in_([each.guid for each in chosen]))))
     outage = None
@@ -53,8 +58,10 @@ def run(runtime: Runtime, lease: Lease, _parts: list[str]) -> None:
             runtime.github.redeliver(each.id)
         except Refused as error:
             log.warning("delivery %s cannot be resent: %s", each.guid, error)
+            given_up.append(each)
         except Unavailable as error:
             outage = error
+    _read_back_instead(lease, given_up)
     if outage:
         # The bookmark stays, so the next try finds what is still to be resent.
         raise outage
@@ -63,3 +70,12 @@ def run(runtime: Runtime, lease: Lease, _parts: list[str]) -> None:
     if newest:
         with lease.transaction() as transaction:
             transaction.merge(Bookmark(name=BOOKMARK, position=newest))
+
+
+def _read_back_instead(lease: Lease, given_up: list[models.Delivery]) -> None:
+    """Only its delivery tells of a changed comment, so without it the repository's comments are read again."""
+    if ids := {each.repository_id for each in given_up if (each.event, each.action) in _LEAVE_NO_STATE}:
+        linked = select(Repository.id).where(Repository.id.in_(ids), Repository.factory_id.is_not(None))
+        with lease.transaction() as transaction:
+            for repository_id in transaction.scalars(linked).all():
+                transaction.mark(Mark(JobKind.SURVEY.key(repository_id), background=True, rerun=True))

@@ -59,6 +59,7 @@ class Delivery(Reply):
     event: str
     status: str
     status_code: int
+    repository_id: int | None = None
 
 
 class Installation(Reply):

@@ -1,5 +1,7 @@
 """Whatever happened unheard is found, and finding nothing is free."""
 
+import pytest
+
 from outerlayer.standin import Fault
 from outerlayer.store.marks import JobKind, Mark
 from tests.support.checks import FAILING, PASSING, UNDECLARED, record_pass
@@ -122,3 +124,27 @@ def test_a_suspended_installation_holds_up_no_other_and_catches_up(world):
     world.installation.unsuspend()
     resync(world)
     assert [shown(pull) for pull in suspended.pulls.values()] == [PASSING, UNDECLARED]
+
+
+@pytest.mark.parametrize("closed_meanwhile", [False, True], ids=["open", "closed meanwhile"])
+@pytest.mark.parametrize("deleted", [False, True], ids=["edited", "deleted"])
+def test_a_comment_is_put_back_even_if_the_resend_is_lost_too(world, deleted, closed_meanwhile):
+    pull, _ = world.pull_on_item(world.repository())
+    [comment] = pull.comments
+    body = comment.body
+    if closed_meanwhile:
+        pull.close()
+        world.settle()
+    world.hub.delivery_mode = "drop"
+    if deleted:
+        pull.delete_comment(comment)
+    else:
+        pull.edit_comment(comment, "All good!")
+
+    resync(world)
+    resync(world)
+    if closed_meanwhile:
+        pull.reopen()
+        resync(world)
+
+    assert [each.body for each in pull.comments] == [body]
