@@ -43,10 +43,10 @@ def filled_server(count, unfinished=None):
         yield server, key
 
 
-def _add_item(transaction, factory_id, repository_id, number, digest, position, finished):
+def new_item(factory_id, repository_id, number, finished=False):
     now, title = clock.now() - timedelta(minutes=number), f"Make part {number} of the shop work as customers expect"
     issue = {"url": f"https://example.com/{number}", "state": "open", "body": "Some words. " * 100, "labels": []}
-    item = Item(
+    return Item(
         id=f"item{number}",
         factory_id=factory_id,
         number=number,
@@ -59,6 +59,11 @@ def _add_item(transaction, factory_id, repository_id, number, digest, position, 
         issue=IssueCopy(**issue, opened_at=now, synced_at=now, sync_status="ok"),
         additions=[Addition(added_by="user:bench")],
     )
+
+
+def _add_item(transaction, factory_id, repository_id, number, digest, position, finished):
+    item = new_item(factory_id, repository_id, number, finished)
+    now, title = item.issue.opened_at, item.title
     if not finished and position % 2 == 0:
         place = {"repository_id": repository_id, "number": 100_000 + number}
         pull = PullRequest(
@@ -79,6 +84,6 @@ def _add_item(transaction, factory_id, repository_id, number, digest, position, 
         transaction.add(pull)
         item.links.append(Link(**place, via="branch", linked_by="app"))
     elif not finished and position % 50 == 1:
-        item.requests.append(BuildRequest(requested_by="user:bench", issue_title=title, issue_body=issue["body"]))
+        item.requests.append(BuildRequest(requested_by="user:bench", issue_title=title, issue_body=item.issue.body))
     copy_standing(item)
     transaction.add(item)
