@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 
-from sqlalchemy import update
+from sqlalchemy import bindparam, update
 
 from outerlayer.github.errors import NotFound, PermissionMissing, Refused
 from outerlayer.github.repository import RepositoryClient
@@ -15,6 +15,8 @@ from outerlayer.work.catalog import client_for
 from tasks.digest import digest
 
 log = logging.getLogger(__name__)
+
+_UPDATE_PULL = update(PullRequest).filter_by(repository_id=bindparam("in_repository"), number=bindparam("pull"))
 
 
 def publish_comment(runtime: Runtime, lease: Lease, pull: PullRequest, report: Report) -> None:
@@ -35,8 +37,8 @@ def publish_comment(runtime: Runtime, lease: Lease, pull: PullRequest, report: R
         log.warning("no comment: %s", error)
     if lease.write_unconfirmed or (comment_id, shown) != (pull.comment_id, pull.comment_digest):
         with lease.transaction() as transaction:
-            this = update(PullRequest).filter_by(repository_id=pull.repository_id, number=pull.number)
-            transaction.execute(this.values(comment_id=comment_id, comment_digest=shown))
+            this = {"in_repository": pull.repository_id, "pull": pull.number}
+            transaction.connection().execute(_UPDATE_PULL, this | {"comment_id": comment_id, "comment_digest": shown})
 
 
 def _read_back(lease: Lease, client: RepositoryClient, number: int) -> tuple[int | None, str | None]:

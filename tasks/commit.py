@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import BindParameter, bindparam, select
 from sqlalchemy.orm import Session
 
 from outerlayer import clock
@@ -29,6 +29,15 @@ from tasks.digest import digest
 
 log = logging.getLogger(__name__)
 
+_REPOSITORY_ID: BindParameter[int] = bindparam("repository_id")
+_SHA: BindParameter[str] = bindparam("sha")
+_PULLS = select(PullRequest).filter_by(repository_id=_REPOSITORY_ID, head_sha=_SHA)
+_REPOSITORY_AND_RECORDS = (
+    select(Repository, PublishedCheck)
+    .where(Repository.id == _REPOSITORY_ID)
+    .outerjoin(PublishedCheck, (PublishedCheck.repository_id == Repository.id) & (PublishedCheck.head_sha == _SHA))
+)
+
 
 @dataclass(frozen=True)
 class Run:
@@ -41,11 +50,11 @@ def run(runtime: Runtime, lease: Lease, parts: list[str], known: Mapping[int, Ch
     """`known` holds a check that the caller has just worked out."""
     repository_id, sha = int(parts[0]), parts[1]
     with runtime.database.read() as session:
-        repository = session.get_one(Repository, repository_id)
+        rows = session.execute(_REPOSITORY_AND_RECORDS, {"repository_id": repository_id, "sha": sha}).all()
+        repository = rows[0].Repository
         if not repository.writable:
             return
-        records = session.scalars(select(PublishedCheck).filter_by(repository_id=repository_id, head_sha=sha))
-        shown = {each.name: Run(each.run_id, each.pending, each.digest) for each in records}
+        shown = {each.name: Run(each.run_id, each.pending, each.digest) for _, each in rows if each}
         wanted, finished = _wanted(session, runtime, repository_id, sha, known or {})
 
     publisher = _Publisher(lease, client_for(runtime, repository), sha, runtime.settings.public_url)
@@ -68,7 +77,7 @@ def _wanted(
 
     A closed one has no say: its verdict overlooks criteria, and would still be on the commit when it reopened.
     """
-    pulls = session.scalars(select(PullRequest).filter_by(repository_id=repository_id, head_sha=sha)).all()
+    pulls = session.scalars(_PULLS, {"repository_id": repository_id, "sha": sha}).all()
     assessor = Assessor(session, runtime.settings.public_url)
     checks: dict[str, dict[str, list[Check]]] = {"open": defaultdict(list), "merged": defaultdict(list)}
     for pull in (pull for pull in pulls if pull.state != "closed"):
@@ -145,14 +154,13 @@ class _Publisher:
 
     def _record(self, name: str, current: Run) -> None:
         with self.lease.transaction() as transaction:
-            transaction.merge(
-                PublishedCheck(
-                    repository_id=self.client.id,
-                    head_sha=self.sha,
-                    name=name,
-                    run_id=current.id,
-                    pending=current.pending,
-                    digest=current.digest,
-                    written_at=clock.now(),
-                )
+            transaction.upsert(
+                PublishedCheck,
+                repository_id=self.client.id,
+                head_sha=self.sha,
+                name=name,
+                run_id=current.id,
+                pending=current.pending,
+                digest=current.digest,
+                written_at=clock.now(),
             )

@@ -1,5 +1,7 @@
 """What `celery --app tasks.main worker` loads."""
 
+import gc
+
 from outerlayer import logs
 from outerlayer.refusal import Refusal, misconfigured
 from outerlayer.runtime import Runtime
@@ -14,3 +16,7 @@ try:
     app = create_worker_app(Runtime(settings))
 except Refusal as refusal:
     raise SystemExit(refusal.message) from None
+
+# What is loaded by now lives as long as the process, and a job makes thousands of objects that die with it.
+gc.freeze()
+gc.set_threshold(20_000)

@@ -1,10 +1,11 @@
 """Reads a pull request, its policy and its changed files from GitHub, and stores what it saw."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import BindParameter, bindparam, select
+from sqlalchemy.orm import Session, joinedload
 
 from outerlayer.github import models
 from outerlayer.github.errors import InstallationUnusable, NotFound, PermissionMissing, Refused, Unavailable
@@ -20,7 +21,7 @@ from outerlayer.verdict.facts import Coverage
 from outerlayer.work.catalog import client_for, save_repository
 from outerlayer.work.factories import control_plane_of
 from outerlayer.work.items import BRANCH_PREFIX, lock_item
-from outerlayer.work.links import find_link, items_on, link_pull
+from outerlayer.work.links import find_link, item_ids_on, link_pull
 from outerlayer.work.policy_source import PolicySource, read_policy_source
 from outerlayer.work.standing import touch
 
@@ -28,15 +29,35 @@ MAX_LISTED_FILES = 3000
 # With the usual backoff, about a minute.
 TRIES_WHILE_GITHUB_LAGS = 6
 
+_REPOSITORY_ID: BindParameter[int] = bindparam("repository_id")
+_NUMBER: BindParameter[int] = bindparam("number")
+_PULL = select(PullRequest).filter_by(repository_id=_REPOSITORY_ID, number=_NUMBER)
+_REPOSITORY_AND_PULL = (
+    select(Repository, PullRequest)
+    .where(Repository.id == _REPOSITORY_ID)
+    .outerjoin(PullRequest, (PullRequest.repository_id == Repository.id) & (PullRequest.number == _NUMBER))
+    .options(joinedload(Repository.factory))
+)
+_OTHER_LINKS = select(Link.repository_id, Link.number, Link.withdrawn_at).where(
+    Link.item_id.in_(bindparam("item_ids")), (Link.repository_id != _REPOSITORY_ID) | (Link.number != _NUMBER)
+)
+_ON_COMMIT = {"repository_id": _REPOSITORY_ID, "head_sha": bindparam("head_sha")}
+_COMMIT_MATTERS = select(
+    select(PullRequest).filter_by(**_ON_COMMIT, state="open").where(PullRequest.number != _NUMBER).exists()
+    | select(PublishedCheck).filter_by(**_ON_COMMIT, pending=True).exists()
+    # A job under way may be writing a pending run that it has not recorded yet.
+    | select(Job).where(Job.key == bindparam("key"), Job.due_at.is_not(None)).exists()
+)
+
 
 def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> bool:
     """Returns False when there is nothing to evaluate, or not yet."""
     with runtime.database.read() as session:
-        repository = session.get(Repository, repository_id)
+        stored = session.execute(_REPOSITORY_AND_PULL, {"repository_id": repository_id, "number": number}).first()
+        repository, before = stored or (None, None)
         if repository is None or repository.factory is None or not repository.reachable:
             return False
         control_plane = control_plane_of(repository.factory)
-        before = session.get(PullRequest, (repository_id, number))
 
     client = client_for(runtime, repository)
     found = _read_pull(lease, client, number)
@@ -47,12 +68,14 @@ def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> 
             repository = save_repository(transaction, found.repository, client.client.id)
 
     source = _read_policy(runtime, repository, control_plane, found)
-    with runtime.database.read() as session:
-        item_ids = {item.id for item in items_on(session, repository, number)}
+    with runtime.database.glance() as session:
+        item_ids = item_ids_on(session, repository_id, number)
         joining = _item_of_branch(session, repository, found)
         item_ids |= {joining} if joining else set()
         # The item's own verdict may judge this pull request under another's policy.
-        needs_paths = bool(item_ids) and (load_policy(source.files).reads_paths or _others(session, item_ids, found))
+        needs_paths = bool(item_ids) and (
+            load_policy(source.files).reads_paths or bool(_other_links(session, item_ids, found))
+        )
 
     seen = _columns(found, source) | _paths(lease, client, found, before, needs_paths)
     if joining or before is None or any(name == "paths" or getattr(before, name) != seen[name] for name in seen):
@@ -113,9 +136,9 @@ def _item_of_branch(session: Session, repository: Repository, found: models.Pull
     return item.id if item and (link is None or link.withdrawn_at) else None
 
 
-def _others(session: Session, item_ids: set[str], found: models.PullRequest) -> bool:
-    is_other = (Link.repository_id != found.repository.id) | (Link.number != found.number)
-    return session.scalar(select(Link.id).where(Link.item_id.in_(item_ids), is_other).limit(1)) is not None
+def _other_links(session: Session, item_ids: set[str], found: models.PullRequest) -> Sequence[Any]:
+    values = {"item_ids": list(item_ids), "repository_id": found.repository.id, "number": found.number}
+    return session.execute(_OTHER_LINKS, values).all()
 
 
 def _columns(found: models.PullRequest, source: PolicySource) -> dict[str, Any]:
@@ -176,7 +199,9 @@ def _store(
     joining: str | None,
 ) -> None:
     repository_id = found.repository.id
-    pull = transaction.get(PullRequest, (repository_id, found.number))
+    pull = transaction.scalar(_PULL, {"repository_id": repository_id, "number": found.number})
+    # To its items, a pull request that is not read yet counts as open.
+    changes_standing = seen["state"] != (pull.state if pull else "open")
     shows_on_items = ("state", "head_sha", "policy_digest", "paths_read_for")
     moved = pull is None or any(getattr(pull, name) != seen[name] for name in shows_on_items if name in seen)
     if pull is None or pull.policy_digest != seen["policy_digest"]:
@@ -192,24 +217,22 @@ def _store(
     for name, value in seen.items():
         setattr(pull, name, value)
 
-    if moved or joining:
-        item_ids = {
-            item.id for item in items_on(transaction, transaction.get_one(Repository, repository_id), pull.number)
-        }
+    if changes_standing or joining:
+        item_ids = item_ids_on(transaction, repository_id, pull.number)
         for item_id in sorted(item_ids | ({joining} if joining else set())):
             item = lock_item(transaction, item_id)
             if item_id == joining:
                 link_pull(item, repository_id, pull.number, "branch", "app")
             touch(item, except_key=lease.key)
+    elif moved and (item_ids := item_ids_on(transaction, repository_id, pull.number, lock=True)):
+        for link in _other_links(transaction, item_ids, found):
+            if not link.withdrawn_at:
+                transaction.mark(Mark(JobKind.PULL.key(link.repository_id, link.number)))
 
 
 def _mark_commit_left_behind(transaction: Transaction, leaving: PullRequest) -> None:
     """Only when another pull request is still on it, or a run there would stay pending for good."""
-    on_commit = {"repository_id": leaving.repository_id, "head_sha": leaving.head_sha}
-    sharing = select(PullRequest).filter_by(**on_commit, state="open").where(PullRequest.number != leaving.number)
-    pending = select(PublishedCheck).filter_by(**on_commit, pending=True)
     key = JobKind.COMMIT.key(leaving.repository_id, leaving.head_sha)
-    # A job under way may be writing a pending run that it has not recorded yet.
-    unfinished = select(Job).where(Job.key == key, Job.due_at.is_not(None))
-    if transaction.scalar(select(sharing.exists() | pending.exists() | unfinished.exists())):
+    values = {"repository_id": leaving.repository_id, "head_sha": leaving.head_sha, "number": leaving.number}
+    if transaction.scalar(_COMMIT_MATTERS, values | {"key": key}):
         transaction.mark(Mark(key))

@@ -1,10 +1,12 @@
 """Look at a pull request again: read it, judge it, then write the check and the comment where they differ."""
 
 import logging
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import partial
 
-from sqlalchemy import select, update
+from sqlalchemy import BindParameter, Connection, bindparam, insert, select, update
+from sqlalchemy.orm import joinedload, undefer
 
 from outerlayer import clock, logs
 from outerlayer.github.budget import Urgency, spending_on
@@ -12,12 +14,10 @@ from outerlayer.metrics import DELIVERY_TO_CHECK
 from outerlayer.report.check import Check
 from outerlayer.report.comment import Report
 from outerlayer.runtime import Runtime
-from outerlayer.store.database import Transaction
 from outerlayer.store.leases import Lease
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Evaluation, MergeGroup, PullRequest
 from outerlayer.work.assess import Assessor
-from outerlayer.work.links import items_on
 from tasks import commit
 from tasks.comment import publish_comment
 from tasks.digest import digest
@@ -26,25 +26,40 @@ from tasks.observe import observe, require_caught_up
 
 log = logging.getLogger(__name__)
 
+_REPOSITORY_ID: BindParameter[int] = bindparam("in_repository")
+_NUMBER: BindParameter[int] = bindparam("pull")
+_THIS_PULL = {"repository_id": _REPOSITORY_ID, "number": _NUMBER}
+_PULL = (
+    select(PullRequest).filter_by(**_THIS_PULL).options(joinedload(PullRequest.repository), undefer(PullRequest.paths))
+)
+_UPDATE_PULL = update(PullRequest).filter_by(**_THIS_PULL)
+_GROUPS = select(MergeGroup).filter_by(repository_id=_REPOSITORY_ID, pull_number=_NUMBER)
+_LAST_EVALUATION = (
+    select(Evaluation.head_sha, Evaluation.title, Evaluation.rows)
+    .filter_by(**_THIS_PULL, item_id=bindparam("item_id"))
+    .order_by(Evaluation.id.desc())
+    .limit(1)
+)
+
 
 def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
     repository_id, number = map(int, parts)
     if not observe(runtime, lease, repository_id, number):
         return None
     with runtime.database.read() as session:
-        pull = session.get_one(PullRequest, (repository_id, number))
+        this = {"in_repository": repository_id, "pull": number}
+        pull = session.scalars(_PULL, this).one()
         assessor = Assessor(session, runtime.settings.public_url)
         report = assessor.report(pull)
         check = assessor.check(pull, report)
-        queued = select(MergeGroup).filter_by(repository_id=repository_id, pull_number=number)
-        seen_at = {each.head_sha: each.seen_at for each in session.scalars(queued)}
+        seen_at = {each.head_sha: each.seen_at for each in session.scalars(_GROUPS, this)}
     # A group that appeared since this job read GitHub, or seems to have by another worker's clock, waits a round.
     groups = {sha: at for sha, at in seen_at.items() if at.timestamp() <= lease.started}
     later = [at + timedelta(seconds=1) for sha, at in seen_at.items() if sha not in groups]
 
     with logs.about(pull=f"{pull.repository.full_name}#{number}"):
         log.info("evaluated %s: %s", pull.head_sha[:7], report.gate.title)
-        _publish_check(runtime, lease, pull, report, check, groups)
+        _publish_check(runtime, lease, pull, report, check, groups, assessor.item_ids)
         if pull.repository.writable:
             with spending_on(Urgency.BACKGROUND if lease.background else Urgency.COMMENT):
                 publish_comment(runtime, lease, pull, report)
@@ -53,7 +68,13 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
 
 
 def _publish_check(
-    runtime: Runtime, lease: Lease, pull: PullRequest, report: Report, check: Check | None, groups: dict[str, datetime]
+    runtime: Runtime,
+    lease: Lease,
+    pull: PullRequest,
+    report: Report,
+    check: Check | None,
+    groups: dict[str, datetime],
+    item_ids: Mapping[int, str],
 ) -> None:
     """The check belongs to the commit, which has a job and a lease of its own: pull requests can share one."""
     wanted = digest(pull.head_sha, pull.state, pull.repository.writable, check, sorted(groups.items()))
@@ -62,9 +83,9 @@ def _publish_check(
     key = JobKind.COMMIT.key(pull.repository_id, pull.head_sha)
     doubt_until = lease.started if lease.doubted else None
     with lease.transaction() as transaction:
-        stored = transaction.get_one(PullRequest, (pull.repository_id, pull.number))
-        stored.check_digest = wanted
-        _record_evaluation(transaction, stored, report)
+        this = {"in_repository": pull.repository_id, "pull": pull.number}
+        transaction.connection().execute(_UPDATE_PULL, this | {"check_digest": wanted})
+        _record_evaluation(transaction.connection(), pull, report, item_ids)
         if pull.repository.writable:
             transaction.mark(Mark(key, rerun=lease.rerun, doubt_until=doubt_until), publish=False)
         for sha in groups:
@@ -77,13 +98,13 @@ def _publish_check(
             DELIVERY_TO_CHECK.observe(clock.timestamp() - lease.marked_at)
 
 
-def _record_evaluation(transaction: Transaction, pull: PullRequest, report: Report) -> None:
+def _record_evaluation(connection: Connection, pull: PullRequest, report: Report, item_ids: Mapping[int, str]) -> None:
     gate = report.gate
-    items = {item.number: item for item in items_on(transaction, pull.repository, pull.number)} if gate.verdicts else {}
-    for verdict in (verdict for verdict in gate.verdicts if verdict.facts.number in items):
-        place = {"item_id": items[verdict.facts.number].id, "repository_id": pull.repository_id, "number": pull.number}
+    for verdict in gate.verdicts:
+        item_id = item_ids[verdict.facts.number]
         rows = [{"id": row.id, "sentence": row.sentence, "state": row.state.value} for row in verdict.rows]
-        last = transaction.scalar(select(Evaluation).filter_by(**place).order_by(Evaluation.id.desc()).limit(1))
-        if last is None or (last.head_sha, last.title, last.rows) != (pull.head_sha, gate.title, rows):
-            state = gate.standing.state
-            transaction.add(Evaluation(**place, head_sha=pull.head_sha, state=state, title=gate.title, rows=rows))
+        this = {"in_repository": pull.repository_id, "pull": pull.number, "item_id": item_id}
+        if connection.execute(_LAST_EVALUATION, this).first() != (pull.head_sha, gate.title, rows):
+            place = {"item_id": item_id, "repository_id": pull.repository_id, "number": pull.number}
+            outcome = {"head_sha": pull.head_sha, "state": gate.standing.state, "title": gate.title, "rows": rows}
+            connection.execute(insert(Evaluation), place | outcome)

@@ -1,17 +1,20 @@
 """Connections and transactions. A job is published only after the transaction that marked it has committed."""
 
 import logging
+import select
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 from sqlalchemy import URL, Connection, Engine, Insert, create_engine, event, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import InvalidatePoolError, OperationalError
 from sqlalchemy.orm import Session, object_session
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from outerlayer import clock
 from outerlayer.refusal import Refusal
@@ -24,6 +27,7 @@ Publisher: TypeAlias = Callable[[str, float], None]
 """Takes a job's key and the seconds until it is due."""
 
 _MARK = text(MARK.format(source="WHERE true"))
+_TRUSTED_IDLE_SECONDS = 1
 
 
 def unreachable(error: OperationalError) -> Refusal:
@@ -64,6 +68,10 @@ class Transaction(Session):
     def insert_if_absent(self, table: type[Table], **values: Any) -> bool:
         return self.connection().execute(self._database.insert_if_absent(table), values).rowcount == 1
 
+    def upsert(self, table: type[Table], **values: Any) -> None:
+        """Takes a value for every column."""
+        self.connection().execute(_upsert(table, self._database.is_sqlite), values)
+
     def finish(self) -> None:
         self.flush()
         for _, write in sorted(self._job_writes, key=lambda entry: entry[0]):
@@ -86,6 +94,12 @@ class Database:
             connection.exec_driver_sql("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
             with Session(connection, autoflush=False) as session:
                 yield session
+
+    @contextmanager
+    def glance(self) -> Iterator[Session]:
+        """For reads that need not agree with each other, which then cost no BEGIN and no ROLLBACK."""
+        with self.engine.connect() as connection, Session(connection, autoflush=False) as session:
+            yield session
 
     @contextmanager
     def write(self, delivery_id: str | None = None) -> Iterator[Transaction]:
@@ -141,6 +155,14 @@ class Database:
         return insert.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
 
 
+@cache
+def _upsert(table: type[Table], is_sqlite: bool) -> Insert:
+    insert = sqlite.insert(table) if is_sqlite else postgresql.insert(table)
+    keys = list(table.__table__.primary_key)
+    others = {column.name: insert.excluded[column.name] for column in table.__table__.c if not column.primary_key}
+    return insert.on_conflict_do_update(index_elements=keys, set_=others)
+
+
 # Both drivers are in autocommit mode, and transactions are opened by hand: that is the only way to choose SQLite's
 # kind of lock, and it spares a lone statement its BEGIN and COMMIT.
 
@@ -159,13 +181,39 @@ def _sqlite_engine(url: str) -> Engine:
 
 def _postgresql_engine(url: str | URL, *, pool_size: int = 16, ping: bool = True) -> Engine:
     options = {"autocommit": True, "connect_timeout": 5, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
-    # Without the ping, a connection that died in the pool would fail the request that gets it.
-    return create_engine(
+    engine = create_engine(
         url,
         connect_args=options,
         hide_parameters=True,
         pool_size=pool_size,
         max_overflow=4,
         pool_timeout=8,
-        pool_pre_ping=ping,
+        pool_use_lifo=True,
     )
+
+    if ping:
+        _ping_suspect_connections(engine)
+    return engine
+
+
+def _ping_suspect_connections(engine: Engine) -> None:
+    """A connection that died in the pool would fail whoever gets it, and pinging them all costs a round trip each.
+
+    A server that hangs up leaves something to read. A firewall forgets a connection silently, but only an idle one.
+    """
+
+    @event.listens_for(engine, "checkin")
+    def note_use(_connection: object, entry: ConnectionPoolEntry) -> None:
+        entry.info["used_at"] = time.monotonic()
+
+    @event.listens_for(engine, "checkout")
+    def ping(connection: Any, entry: ConnectionPoolEntry, _proxy: object) -> None:
+        if "used_at" not in entry.info:
+            return
+        try:
+            unread = select.poll()
+            unread.register(connection, select.POLLIN)
+            if time.monotonic() - entry.info["used_at"] > _TRUSTED_IDLE_SECONDS or unread.poll(0):
+                connection.execute("SELECT 1")
+        except engine.dialect.loaded_dbapi.Error as error:
+            raise InvalidatePoolError from error

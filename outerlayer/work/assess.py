@@ -24,9 +24,12 @@ class Assessor:
         self._session = session
         self._public_url = public_url
         self._facts: dict[str, Facts] = {}
+        self.item_ids: dict[int, str] = {}
+        """Of the items judged so far, by number."""
 
     def facts(self, item: Item) -> Facts:
         if item.id not in self._facts:
+            self.item_ids[item.number] = item.id
             self._facts[item.id] = gather_facts(self._session, item, self._public_url)
         return self._facts[item.id]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from outerlayer.policy.records import CheckItem, Criterion
@@ -13,6 +13,10 @@ from outerlayer.store.tables import CriteriaList, Item, Result
 from outerlayer.work.callers import Caller
 from outerlayer.work.items import require_live
 from outerlayer.work.standing import touch
+
+_NEWEST_CRITERIA = (
+    select(CriteriaList).filter_by(item_id=bindparam("item_id")).order_by(CriteriaList.id.desc()).limit(1)
+)
 
 
 def record_result(
@@ -49,7 +53,7 @@ def record_result(
 
 
 def current_criteria(session: Session, item: Item) -> CriteriaList | None:
-    return session.scalar(select(CriteriaList).filter_by(item_id=item.id).order_by(CriteriaList.id.desc()).limit(1))
+    return session.scalar(_NEWEST_CRITERIA, {"item_id": item.id})
 
 
 def record_criteria(

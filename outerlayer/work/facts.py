@@ -1,6 +1,6 @@
 """Gathers what the database knows of an item into the engine's Facts."""
 
-from sqlalchemy import select
+from sqlalchemy import BindParameter, bindparam, select
 from sqlalchemy.orm import Session
 
 from outerlayer import clock
@@ -13,11 +13,20 @@ from outerlayer.work.issues import issue_reference
 from outerlayer.work.items import item_url
 from outerlayer.work.threads import review_of
 
+_ITEM: BindParameter[str] = bindparam("item_id")
+_RESULTS = select(tables.Result).filter_by(item_id=_ITEM).order_by(tables.Result.id)
+_ARTIFACTS = (
+    select(tables.Artifact)
+    .filter_by(item_id=_ITEM, superseded_at=None)
+    .order_by(tables.Artifact.attached_at, tables.Artifact.id)
+)
+_SESSIONS = select(ItemSession).filter_by(item_id=_ITEM).order_by(ItemSession.linked_at, ItemSession.session_id)
+
 
 def gather_facts(session: Session, item: Item, public_url: str) -> Facts:
     now, url = clock.now(), item_url(public_url, item)
     criteria, claim = current_criteria(session, item), item.live_claim(now)
-    results = session.scalars(select(tables.Result).filter_by(item_id=item.id).order_by(tables.Result.id))
+    results = session.scalars(_RESULTS, {"item_id": item.id})
     return Facts(
         number=item.number,
         now=now,
@@ -43,13 +52,11 @@ def change_of(pull: PullRequest, *, with_paths: bool) -> Change:
 
 
 def current_artifacts(session: Session, item: Item) -> list[tables.Artifact]:
-    query = select(tables.Artifact).filter_by(item_id=item.id, superseded_at=None)
-    return list(session.scalars(query.order_by(tables.Artifact.attached_at, tables.Artifact.id)))
+    return list(session.scalars(_ARTIFACTS, {"item_id": item.id}))
 
 
 def sessions_on(session: Session, item: Item) -> list[ItemSession]:
-    query = select(ItemSession).filter_by(item_id=item.id)
-    return list(session.scalars(query.order_by(ItemSession.linked_at, ItemSession.session_id)))
+    return list(session.scalars(_SESSIONS, {"item_id": item.id}))
 
 
 def artifact_url(page_url: str, artifact: tables.Artifact) -> str:

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import bindparam, select
+from sqlalchemy.orm import Session, joinedload
 
 from outerlayer import clock
 from outerlayer.refusal import Refusal
@@ -15,15 +15,26 @@ from outerlayer.work.items import require_live
 from outerlayer.work.sessions import link_session
 from outerlayer.work.standing import touch
 
+# Every evaluation runs these, and building a statement costs more than running it.
+_ITEMS_ON = (
+    select(Item)
+    .join(Link)
+    .join(Link.repository)
+    .where(Link.repository_id == bindparam("repository_id"), Link.number == bindparam("number"))
+    .where(Link.withdrawn_at.is_(None), Item.factory_id == Repository.factory_id)
+)
+_TO_JUDGE = _ITEMS_ON.order_by(Item.number).options(*map(joinedload, (Item.factory, Item.issue, Item.claims)))
+_IDS = _ITEMS_ON.with_only_columns(Item.id).order_by(Item.id)
+_LOCKED_IDS = _IDS.with_for_update(key_share=True, of=Item)
+
 
 def items_on(session: Session, repository: Repository, number: int) -> list[Item]:
     """Removed items too. One of a factory that the repository has since left does not count."""
-    linked = (
-        select(Item)
-        .join(Link)
-        .where(Link.repository_id == repository.id, Link.number == number, Link.withdrawn_at.is_(None))
-    )
-    return list(session.scalars(linked.where(Item.factory_id == repository.factory_id).order_by(Item.number)))
+    return list(session.scalars(_TO_JUDGE, {"repository_id": repository.id, "number": number}).unique())
+
+
+def item_ids_on(session: Session, repository_id: int, number: int, *, lock: bool = False) -> set[str]:
+    return set(session.scalars(_LOCKED_IDS if lock else _IDS, {"repository_id": repository_id, "number": number}))
 
 
 def find_link(item: Item, repository_id: int, number: int) -> Link | None:

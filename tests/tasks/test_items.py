@@ -83,3 +83,13 @@ def test_editing_the_issue_judges_its_pull_requests_again(world):
         titles.append(shown(pull)[1])
 
     assert titles == [PASSING[1], FAILING[1], "2 checks need attention", "3 checks need attention", PASSING[1]]
+
+
+def test_a_push_to_one_pull_request_looks_again_at_the_others_on_its_item(world):
+    repository = world.repository()
+    pushed, item = world.pull_on_item(repository)
+    other, _ = world.pull_on_item(repository, item=item)
+    world.hub.calls.clear()
+    pushed.push({"src/app.py": "more"})
+    world.settle()
+    assert f"/repos/acme/app/pulls/{other.number}" in {call.path for call in world.hub.calls}
