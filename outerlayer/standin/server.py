@@ -6,9 +6,16 @@ from typing import Any, cast
 from wsgiref.types import WSGIApplication
 
 from waitress import wasyncore
+from waitress.channel import HTTPChannel
 from waitress.server import create_server
 
 THREADS = 64
+
+
+class _Channel(HTTPChannel):
+    def writable(self) -> bool:
+        # Otherwise the loop spins on a reply that a thread is still writing.
+        return not self.requests and super().writable()
 
 
 class Server:
@@ -18,6 +25,8 @@ class Server:
             application, map=self._sockets, host="127.0.0.1", port=0, threads=THREADS, connection_limit=1000
         )
         self._waitress = cast(Any, server)  # the stubs lack the port, the trigger and the dispatcher
+        self._waitress.channel_class = _Channel
+        self._waitress.adj.send_bytes = self._waitress.adj.outbuf_high_watermark  # a reply leaves whole, in one send
         # A logger of its own, so that other waitress servers in the process keep their warnings.
         self._waitress.task_dispatcher.queue_logger = logging.Logger("standin.queue", logging.ERROR)
         self.url = f"http://127.0.0.1:{self._waitress.effective_port}"
