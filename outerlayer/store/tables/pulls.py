@@ -22,7 +22,9 @@ class PolicySnapshot(Table):
 
 class PullRequest(Table):
     __tablename__ = "pull_requests"
-    __table_args__ = (Index(None, "repository_id", "head_sha"), Index(None, "repository_id", "state"))
+    # Neither starts as the primary key does. Until it has statistics, PostgreSQL would take one for the other, and
+    # read all of a repository's pull requests to find one.
+    __table_args__ = (Index(None, "head_sha", "repository_id"), Index(None, "state", "repository_id"))
 
     repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"), primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)

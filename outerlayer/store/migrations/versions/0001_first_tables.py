@@ -243,8 +243,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["repository_id"], ["repositories.id"], name="fk_pull_requests_repository_id"),
         sa.PrimaryKeyConstraint("repository_id", "number", name="pk_pull_requests"),
     )
-    op.create_index("ix_pull_requests_repository_id_head_sha", "pull_requests", ["repository_id", "head_sha"])
-    op.create_index("ix_pull_requests_repository_id_state", "pull_requests", ["repository_id", "state"])
+    op.create_index("ix_pull_requests_head_sha_repository_id", "pull_requests", ["head_sha", "repository_id"])
+    op.create_index("ix_pull_requests_state_repository_id", "pull_requests", ["state", "repository_id"])
     op.create_table(
         "additions",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
