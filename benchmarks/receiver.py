@@ -52,7 +52,8 @@ def main():
             for _ in range(RUNS + 1)
         ]
     theirs, *ours = zip(*rounds[1:], strict=True)
-    print(f"     Probot, one process: {median(each.per_second for each in theirs):.0f} a second")
+    rate, p99 = median(each.per_second for each in theirs), median(each.p99_ms for each in theirs)
+    print(f"     Probot, one process: {rate:.0f} a second, p99 {p99:.0f} ms")
     held = []
     for name, runs in zip(("one web process", "two web processes"), ours, strict=True):
         print(f"     {name}: {median(each.per_second for each in runs):.0f} a second")

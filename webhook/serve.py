@@ -12,6 +12,10 @@ import click
 def serve(host: str | None, port: int | None) -> None:
     """Run the server and its worker in one process."""
     # `outerlayer --help` loads this module, and must not pay for these.
+    from webhook.footprint import reduce_footprint
+
+    reduce_footprint()
+
     from outerlayer import logs
     from outerlayer.runtime import Runtime
     from outerlayer.settings import Settings
