@@ -36,6 +36,7 @@ def test_each_kind_of_limit_is_waited_out_with_no_call_and_no_failure_counted(wo
 
         world.advance(25)
         assert shown(pull) == FAILING, name
+        world.advance(120)  # a limit hard on the heels of the last would be waited out for longer
 
 
 def test_a_burst_that_meets_a_limit_stops_every_worker_but_no_other_installation(world, request):
