@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo serve test lint bench
+.PHONY: install demo serve test lint bench chaos
 
 install: .venv/installed
 
@@ -28,3 +28,6 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)
+
+chaos: install
+	$(BIN)/python -m tests.chaos $(ARGS)

@@ -106,6 +106,11 @@ class Webhooks:
         self._log(attempt)
         return attempt.status_code
 
+    def drop(self, delivery: Delivery) -> None:
+        """Log it as failed, without sending it."""
+        delivery.delivered_at = time.time()
+        self._log(delivery)
+
     def dispatch_later(self, delivery: Delivery) -> None:
         if self.delivery_mode == "send":
             self._background.submit(self.deliver, delivery)
@@ -126,8 +131,7 @@ class Webhooks:
             case "hold":
                 self.held.append(delivery)
             case "drop":
-                delivery.delivered_at = time.time()
-                self._log(delivery)
+                self.drop(delivery)
 
     def _log(self, delivery: Delivery) -> None:
         with self.lock:

@@ -1,0 +1,1 @@
+"""Real processes under faults, judged by an oracle that shares no code with the product. Run `make chaos`."""
