@@ -19,13 +19,14 @@ log = logging.getLogger(__name__)
 _UPDATE_PULL = update(PullRequest).filter_by(repository_id=bindparam("in_repository"), number=bindparam("pull"))
 
 
-def publish_comment(runtime: Runtime, lease: Lease, pull: PullRequest, report: Report) -> None:
+def publish_comment(runtime: Runtime, lease: Lease, pull: PullRequest, report: Report, *, has_comments: bool) -> None:
     body = render_comment(report).strip()
     may_create = bool(report.gate.verdicts) and pull.state == "open"
     comment_id, shown = pull.comment_id, pull.comment_digest
     client = client_for(runtime, pull.repository)
     try:
-        if (may_create and comment_id is None) or (lease.doubted and (comment_id or report.gate.verdicts)):
+        may_have_one = may_create and comment_id is None and has_comments
+        if may_have_one or (lease.doubted and (comment_id or report.gate.verdicts)):
             comment_id, shown = _read_back(lease, client, pull.number)
         if shown != digest(body):
             comment_id = _write(lease, client, pull.number, comment_id, body, may_create)

@@ -38,6 +38,7 @@ _REPOSITORY_AND_PULL = (
     .outerjoin(PullRequest, (PullRequest.repository_id == Repository.id) & (PullRequest.number == _NUMBER))
     .options(joinedload(Repository.factory))
 )
+_NOTED_POLICY = select(Repository.policy_digest).filter_by(id=_REPOSITORY_ID)
 _OTHER_LINKS = select(Link.repository_id, Link.number, Link.withdrawn_at).where(
     Link.item_id.in_(bindparam("item_ids")), (Link.repository_id != _REPOSITORY_ID) | (Link.number != _NUMBER)
 )
@@ -50,19 +51,19 @@ _COMMIT_MATTERS = select(
 )
 
 
-def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> bool:
-    """Returns False when there is nothing to evaluate, or not yet."""
+def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> models.PullRequest | None:
+    """Returns None when there is nothing to evaluate, or not yet."""
     with runtime.database.read() as session:
         stored = session.execute(_REPOSITORY_AND_PULL, {"repository_id": repository_id, "number": number}).first()
         repository, before = stored or (None, None)
         if repository is None or repository.factory is None or not repository.reachable:
-            return False
+            return None
         control_plane = control_plane_of(repository.factory)
 
     client = client_for(runtime, repository)
     found = _read_pull(lease, client, number)
     if found is None:
-        return False
+        return None
     if any(getattr(repository, name) != value for name, value in found.repository):
         with lease.transaction() as transaction:
             repository = save_repository(transaction, found.repository, client.client.id)
@@ -85,11 +86,20 @@ def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> 
     # A policy push finds its pull requests by these columns, so one made before they were stored passed this one by.
     found_by = ("state", "base_ref", "policy_digest")
     newly_stored = before is None or any(getattr(before, name) != seen[name] for name in found_by)
-    if newly_stored and found.state == "open" and _read_policy(runtime, repository, control_plane, found) != source:
+    suspect = newly_stored and found.state == "open" and not _is_latest(runtime, repository, found, seen)
+    if suspect and _read_policy(runtime, repository, control_plane, found) != source:
         with lease.transaction() as transaction:
             transaction.mark(Mark(lease.key))
+        return None
+    return found
+
+
+def _is_latest(runtime: Runtime, repository: Repository, found: models.PullRequest, seen: dict[str, Any]) -> bool:
+    """The policy job notes a default branch's policy before it looks for pull requests, so one of us sees the other."""
+    if found.target != repository.default_branch:
         return False
-    return True
+    with runtime.database.engine.connect() as connection:
+        return bool(connection.scalar(_NOTED_POLICY, {"repository_id": repository.id}) == seen["policy_digest"])
 
 
 def require_caught_up(lease: Lease, pull: PullRequest) -> None:
@@ -180,9 +190,11 @@ def _paths(
             raise Unavailable("GitHub does not show the changed files yet") from None
         return {"paths": None, "paths_read_for": None, "coverage": coverage}
 
+    listed_at = {each.contents_url.rpartition("=")[2] for each in files if each.status != "removed"}
+    if listed_at - {found.head_sha} and client.pull(found.number).head_sha != found.head_sha:
+        raise Unavailable("the pull request moved on while its files were read")
     old_head = before.head_sha if before and before.head_sha != found.head_sha else None
-    stale = old_head and any(each.contents_url.endswith(old_head) for each in files if each.status != "removed")
-    lagging = stale or len(files) != min(found.changed_files, MAX_LISTED_FILES)
+    lagging = old_head in listed_at or len(files) != min(found.changed_files, MAX_LISTED_FILES)
     if lagging and lease.failures < TRIES_WHILE_GITHUB_LAGS:
         raise Unavailable("GitHub's list of changed files is not that of the head commit yet")
     paths = [path for each in files for path in (each.filename, each.previous_filename) if path]

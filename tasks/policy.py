@@ -38,6 +38,8 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> None:
             stored.policy_digest = default_digest
             for other in (other for other in served if other.id != repository.id):
                 transaction.mark(Mark(JobKind.POLICY.key(other.id), background=True))
+    # Only once that is committed: a pull request that is stored from here on sees the new digest for itself.
+    with lease.transaction() as transaction:
         for pull in transaction.scalars(open_pulls):
             source = sources.get(pull.base_ref)
             now_under = source and (snapshots.digest_of(source.files), source.url, source.check_name)

@@ -44,7 +44,8 @@ _LAST_EVALUATION = (
 
 def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
     repository_id, number = map(int, parts)
-    if not observe(runtime, lease, repository_id, number):
+    found = observe(runtime, lease, repository_id, number)
+    if found is None:
         return None
     with runtime.database.read() as session:
         this = {"in_repository": repository_id, "pull": number}
@@ -62,7 +63,7 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
         _publish_check(runtime, lease, pull, report, check, groups, assessor.item_ids)
         if pull.repository.writable:
             with spending_on(Urgency.BACKGROUND if lease.background else Urgency.COMMENT):
-                publish_comment(runtime, lease, pull, report)
+                publish_comment(runtime, lease, pull, report, has_comments=found.comments != 0)
     require_caught_up(lease, pull)
     return min(filter(None, [*later, *(verdict.facts.changes_at for verdict in report.gate.verdicts)]), default=None)
 

@@ -91,6 +91,7 @@ class PullRequest(Reply):
     merged_at: datetime | None = None
     user: User | None = None
     changed_files: int = 0
+    comments: int | None = None
     head_sha: Annotated[str, Field(validation_alias=AliasPath("head", "sha"))]
     head_ref: Annotated[str, Field(validation_alias=AliasPath("head", "ref"))]
     head_repository_id: Annotated[int | None, Field(validation_alias=AliasPath("head", "repo", "id"))] = None

@@ -94,6 +94,8 @@ class Database:
             connection.exec_driver_sql("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
             with Session(connection, autoflush=False) as session:
                 yield session
+            # psycopg drops a connection's prepared statements at every rollback.
+            connection.commit()
 
     @contextmanager
     def glance(self) -> Iterator[Session]:

@@ -157,3 +157,21 @@ def test_a_guarded_file_cannot_hide_beyond_the_files_that_github_lists(world):
     pull, _ = world.pull_on_item(world.repository(files=GUARDED), files)
 
     assert pull.check().conclusion == "failure"
+
+
+def test_a_commit_is_never_judged_by_the_files_of_the_next(world):
+    repository = world.repository(files={POLICY: GATING, **ci_check("e2e", "when: {paths: ['db/**']}")})
+    pull, _ = world.pull_on_item(repository, {"notes": "x"})
+    guarded = pull.push({"notes": None, "db/a.sql": "1"})
+    pushes = [{"db/a.sql": None, "other": "y"}]
+
+    def push_before_the_files_are_read(_method, path):
+        if path.endswith("/files") and pushes:
+            pull.push(pushes.pop())
+
+    world.hub.fault_picker = push_before_the_files_are_read
+    world.settle(failing=True)
+    world.advance(5)
+
+    assert [run.conclusion for run in repository.check_runs(guarded)] == []
+    assert shown(pull) == ("success", "Checks pass")

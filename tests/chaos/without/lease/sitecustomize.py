@@ -1,4 +1,4 @@
-"""On PYTHONPATH, takes the lease out: whoever asks for a job gets it, and nobody learns of a takeover."""
+"""On PYTHONPATH, takes the lease out: whoever asks for a job gets it, and no write is checked against it."""
 
 from unittest.mock import patch
 
@@ -18,3 +18,4 @@ def acquire_regardless(database, key, *arguments, **options):
 patch.object(Lease, "acquire", acquire_regardless).start()
 patch.object(Lease, "cast_doubt", lambda self: None).start()
 patch("outerlayer.store.leases.new_id", lambda: "anyone").start()
+patch.object(Lease, "begin_write", lambda self: None).start()
