@@ -17,13 +17,14 @@ from sqlalchemy import NullPool, create_engine, text
 
 from outerlayer.cli.main import main
 from outerlayer.settings import Settings
-from outerlayer.standin import StandIn
+from outerlayer.standin import Fault, StandIn
 from tests.chaos.faults import GITHUB_TIMEOUT, LEASE, Courier, FlakyGitHub, Saboteur
 from tests.chaos.oracle import Oracle
 from tests.chaos.team import Team
 from tests.support.services import ROOT, Deployment
 
 PULLS_A_REPOSITORY = 10
+LAST_EVENTS = 40
 TEAMS_AT_ONCE = 5
 SECONDS_TO_HEAL = 40
 SETTINGS = {
@@ -43,7 +44,7 @@ class Outcome:
     logs: str
 
 
-def run(*, seed, events, pulls, postgres=None, redis=None, without=None):
+def run(*, seed, events, pulls, postgres=None, redis=None, without=None, late_writes=True):
     """With `postgres` and `redis`, the Procfile's processes; otherwise one process. `without` takes a part out.
 
     The seed fixes the draws, but not how the processes interleave.
@@ -66,6 +67,8 @@ def run(*, seed, events, pulls, postgres=None, redis=None, without=None):
             _in_background(storm, saboteur.strike)
             list(pool.map(lambda team: team.work(math.ceil(events / len(teams))), teams))
         hub.fault_picker, courier.careless = None, False
+        if late_writes:
+            _end_with_late_writes(hub, teams)
 
         stored = _stored_results(app)
         oracles = {team: Oracle(team.history, stored) for team in teams}
@@ -102,6 +105,20 @@ def _set_up(hub, app, seed, pulls):
         team.add_items(min(PULLS_A_REPOSITORY, pulls - first), keys)
         teams.append(team)
     return teams
+
+
+def _end_with_late_writes(hub, teams):
+    """In the storm, later events happen to repair most late writes. After these, only the product can."""
+    late = Fault(status=None, delay=GITHUB_TIMEOUT + LEASE * 0.75)
+    with ThreadPoolExecutor(len(teams)) as pool:
+        for picker, pause in (
+            (None, LEASE),
+            (lambda method, path: None if method == "GET" or "tokens" in path else late, GITHUB_TIMEOUT + 0.5),
+            (None, 0),
+        ):
+            hub.fault_picker = picker
+            list(pool.map(lambda team: team.work(team.counts.total() + LAST_EVENTS), teams))
+            time.sleep(pause)
 
 
 def _in_background(stack, work):
