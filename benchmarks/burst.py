@@ -11,8 +11,13 @@ EVENTS = 100
 BURSTS = 5
 
 
+def evaluations(busy):
+    """One that a push overtakes, and that starts again, counts too."""
+    return sum(map(busy.server.logs.count, ("evaluated ", "failed, next try")))
+
+
 def evaluations_for_a_burst(busy, pull):
-    before = busy.server.logs.count("evaluated ")
+    before = evaluations(busy)
     with ThreadPoolExecutor(16) as senders:
         started, sent = time.time(), []
         for n in range(EVENTS):
@@ -21,9 +26,9 @@ def evaluations_for_a_burst(busy, pull):
             sent += [senders.submit(busy.deliver, event) for event in busy.take_events()]
         for each in sent:
             each.result()
-    busy.drain()
+    busy.drain(retries=True)
     busy.require_passed([pull])
-    return busy.server.logs.count("evaluated ") - before
+    return evaluations(busy) - before
 
 
 def main():

@@ -18,6 +18,8 @@ from tests.support.services import Deployment, Postgres, Redis
 from tests.support.world import GATING, POLICY, ci_check
 
 CHECKS = [f"part-{n}" for n in range(5)]
+# The items are seeded without issues on the stand-in, which a survey would set about correcting.
+NO_SURVEY = {"OUTERLAYER_RESYNC_SECONDS": 86_400}
 
 
 class TimedStandIn(StandIn):
@@ -52,14 +54,14 @@ class Busy:
         status = self.hub.deliver(event)
         assert status == 202, f"a delivery was answered with {status}"
 
-    def drain(self):
-        """Waits until no job is due, or soon will be. None may fail."""
+    def drain(self, *, retries=False):
+        """Waits until no job is due, or soon will be. None may fail, unless it `retries`."""
         while True:
             with self.database.read() as session:
                 due, error = session.execute(
                     select(func.count(), func.max(Job.error)).where(Job.due_at < time.time() + 5)
                 ).one()
-            assert not error, error
+            assert retries or not error, error
             assert all(process.running for process in self.server.processes), self.server.logs[-3000:]
             if not due:
                 return
@@ -78,7 +80,7 @@ def busy_server(count):
         for name in CHECKS:
             files |= ci_check(name, f"when: {{paths: ['src/{name}/**', 'shared/*.py']}}")
         repository = hub.install("acme").create_repository("app", files=files)
-        with Deployment(hub, workers=2, DATABASE_URL=postgres.url, REDIS_URL=redis.url) as server:
+        with Deployment(hub, workers=2, DATABASE_URL=postgres.url, REDIS_URL=redis.url, **NO_SURVEY) as server:
             factory_id = server.run("admin factory create main --org acme")["appId"]
             server.run("admin repo link acme/app --factory main")
             server.run("admin repo summaries acme/app on")

@@ -19,7 +19,7 @@ def seconds_for_a_push(busy, pull, text):
     busy.hub.writes.clear()
     started = time.time()
     busy.deliver(event)
-    until(lambda: len(busy.hub.writes) == 2, "the check and the comment")
+    until(pull.check, "the check")
     busy.drain()
     written = busy.hub.writes[0].at
     return written - started - sum(min(ended, written) - began for began, ended in busy.hub.answers if began < written)

@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import bindparam, select
+from sqlalchemy.orm import Session, object_session
 
 from outerlayer import clock
 from outerlayer.refusal import Refusal, invalid_request
@@ -16,6 +16,7 @@ from outerlayer.work.catalog import mark_factory
 from outerlayer.work.roles import forget_roles
 
 SWITCH = "Post session summaries on pull requests"
+_FIRST_TWO = select(Repository).filter_by(factory_id=bindparam("factory_id")).order_by(Repository.linked_at).limit(2)
 
 
 def create_factory(transaction: Transaction, name: str, org: str, *, by: str) -> Factory:
@@ -38,9 +39,13 @@ def factory_named(session: Session, name: str) -> Factory:
 
 def control_plane_of(factory: Factory) -> Repository | None:
     """The repository whose policy judges all of the factory's; None when each is judged under its own."""
-    if factory.control_plane == "named":
-        return next(each for each in factory.repositories if each.id == factory.control_plane_id)
-    return factory.repositories[0] if factory.control_plane == "default" and len(factory.repositories) > 1 else None
+    # Every evaluation asks, so this must not load a large factory's whole list.
+    session = object_session(factory)
+    assert session, "the factory's session has ended"
+    if factory.control_plane == "default":
+        first_two = session.scalars(_FIRST_TWO, {"factory_id": factory.id}).all()
+        return first_two[0] if len(first_two) == 2 else None
+    return session.get_one(Repository, factory.control_plane_id) if factory.control_plane == "named" else None
 
 
 def describe_policy_source(factory: Factory) -> str:
