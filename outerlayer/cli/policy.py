@@ -1,19 +1,26 @@
 """`outerlayer policy`."""
 
+import json
+import os
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from outerlayer.cli.checkout import checkout_root
-from outerlayer.cli.output import json_option, show, table
+from outerlayer.cli.output import json_option, say, show, table
 from outerlayer.policy import source
 from outerlayer.policy.load import load_policy
 from outerlayer.policy.model import Policy
 from outerlayer.policy.problems import Problem
+from outerlayer.policy.schema import policy_schema, validator_schema
 from outerlayer.policy.source import PolicyFiles, Unreadable
 from outerlayer.policy.vocabulary import FOLDER, MAX_FILE_BYTES, POLICY_PATH, VALIDATORS_PATH
 from outerlayer.report.effect import describe_effect
+
+SCHEMAS = {"policy": policy_schema, "validator": validator_schema}
+_MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 @click.group()
@@ -29,10 +36,9 @@ def check(context: click.Context, directory: Path | None, as_json: bool) -> None
     """Load the .outerlayer/ files of a checkout, and list their errors.
 
     DIR is the checkout's root; it defaults to the one that you are in. Exits 1 when there are errors.
+    In GitHub Actions, each error is also an annotation on its line.
     """
-    root = directory or checkout_root() or Path()
-    if root.resolve().name == FOLDER:
-        root = root.resolve().parent
+    root = root_of(directory or checkout_root() or Path())
     loaded = load_policy(read_checkout(root))
     problems = problems_of(loaded)
     levels = {name: loaded.level(validator) for name, validator in loaded.validators.items()}
@@ -46,8 +52,32 @@ def check(context: click.Context, directory: Path | None, as_json: bool) -> None
         ending = f"✗ {len(problems)} error{'s' * (len(problems) > 1)}."
     else:
         ending = "✓ The policy loads." if (root / FOLDER).exists() else f"There is no {FOLDER}/ in {root.resolve()}."
-    show(as_json, answer, *rows, *map(str, problems), f"{ending} {describe_effect(loaded)}")
+    # A line break in a key or a file's name would let the file write a workflow command of its own.
+    errors = [" ".join(str(problem).splitlines()) for problem in problems]
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        errors += [_annotation(problem, root) for problem in problems]
+    show(as_json, answer, *rows, *errors, f"{ending} {describe_effect(loaded)}")
     context.exit(1 if problems else 0)
+
+
+@policy.command()
+@click.argument("kind", type=click.Choice(list(SCHEMAS)), default="policy")
+@json_option
+def schema(kind: str, as_json: bool) -> None:
+    """Print the JSON Schema of policy.yaml, or of a validator file, for an editor."""
+    say(json.dumps(SCHEMAS[kind](), indent=None if as_json else 2))
+
+
+def _annotation(problem: Problem, root: Path) -> str:
+    path, workspace = root.resolve() / problem.file, Path(os.environ.get("GITHUB_WORKSPACE", root)).resolve()
+    file = path.relative_to(workspace).as_posix() if path.is_relative_to(workspace) else problem.file
+    place = f"file={file.translate(_PROPERTY_ESCAPES)},line={problem.line}"
+    return f"::error {place},title=OuterLayer policy::{problem.message.translate(_MESSAGE_ESCAPES)}"
+
+
+def root_of(directory: Path) -> Path:
+    """People name the checkout or its policy folder, and mean the same."""
+    return directory.resolve().parent if directory.resolve().name == FOLDER else directory
 
 
 def problems_of(loaded: Policy) -> list[Problem]:

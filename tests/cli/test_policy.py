@@ -1,7 +1,9 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from outerlayer.cli.main import main
@@ -73,3 +75,38 @@ def test_it_refuses_what_the_server_would(spoil, reason):
     [error] = json.loads(run("policy", "check", "--json").stdout)["errors"]
     assert error["file"] == ".outerlayer/validators/a.yaml"
     assert reason in error["message"]
+
+
+def commands_in(output):
+    return [line for line in output.splitlines() if line.lstrip().startswith("::")]
+
+
+def test_in_actions_each_error_is_one_escaped_annotation(monkeypatch):
+    write("validators/a,b:c.yaml", '"5%\\r\\n::notice::x": 1\n' * 2)
+    assert commands_in(run("policy", "check", ".").stdout) == []
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+
+    assert commands_in(run("policy", "check", ".").stdout) == [
+        "::error file=.outerlayer/validators/a%2Cb%3Ac.yaml,line=2,title=OuterLayer policy::"
+        "`5%25%0D%0A::notice::x` is already set on line 1. Keep one of the two."
+    ]
+    assert len(json.loads(run("policy", "check", ".", "--json").stdout)["errors"]) == 1
+
+
+def test_an_annotation_names_its_file_from_the_workspace(monkeypatch):
+    write("policy.yaml", "merge_gate: onflag\n")
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(Path.cwd().parent))
+    assert f"::error file={Path.cwd().name}/.outerlayer/policy.yaml,line=1," in run("policy", "check", ".").stdout
+
+
+def test_the_pre_commit_hook_fails_on_a_faulty_policy():
+    [hook] = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+    program, *arguments = hook["entry"].split()
+    assert (program, hook["pass_filenames"]) == ("outerlayer", False)
+    assert re.search(hook["files"], ".outerlayer/validators/a.yaml")
+    make_checkout()
+    write("policy.yaml", "merge_gate: on-flag\n")
+    assert run(*arguments).exit_code == 0
+    write("policy.yaml", "merge_gate: onflag\n")
+    assert run(*arguments).exit_code == 1
