@@ -9,7 +9,7 @@ from outerlayer import clock
 from outerlayer.runtime import Runtime
 from outerlayer.store.leases import Lease
 from outerlayer.store.marks import JobKind, Mark
-from outerlayer.store.tables import Delivery, Evaluation, Job, Opening, PublishedCheck
+from outerlayer.store.tables import Delivery, Evaluation, HeldResult, Job, Opening, PublishedCheck
 
 DAY = timedelta(days=1)
 # GitHub can resend a delivery for three days.
@@ -22,6 +22,7 @@ def run(runtime: Runtime, lease: Lease, _parts: list[str]) -> datetime:
     history_starts = now - runtime.settings.outerlayer_history_days * DAY
     _delete(lease, Delivery, Delivery.received_at < (now - DELIVERIES_KEPT).timestamp())
     _delete(lease, Evaluation, Evaluation.at < history_starts)
+    _delete(lease, HeldResult, HeldResult.recorded_at < history_starts)
     _delete(lease, PublishedCheck, (PublishedCheck.written_at < history_starts) & ~PublishedCheck.pending)
     _delete(lease, Opening, (Opening.requested_at < now - DAY) & Opening.result.is_not(None))
     _delete(lease, Job, Job.due_at.is_(None) & Job.lease_owner.is_(None) & (Job.not_before < (now - DAY).timestamp()))

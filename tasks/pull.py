@@ -18,6 +18,7 @@ from outerlayer.store.leases import Lease
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Evaluation, MergeGroup, PullRequest
 from outerlayer.work.assess import Assessor
+from outerlayer.work.pull_results import move_held_results
 from tasks import commit
 from tasks.comment import publish_comment
 from tasks.digest import digest
@@ -47,6 +48,7 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
     found = observe(runtime, lease, repository_id, number)
     if found is None:
         return None
+    move_held_results(lease, repository_id, number)
     with runtime.database.read() as session:
         this = {"in_repository": repository_id, "pull": number}
         pull = session.scalars(_PULL, this).one()

@@ -29,23 +29,36 @@ def detect_session() -> str | None:
 
 
 def connect_client(url: str | None = None, app_id: str | None = None, session_id: str | None = None) -> ApiClient:
-    """Flags beat the environment, which beats what `connect` saved."""
+    return require_key(_find_client(url, app_id, session_id))
+
+
+def require_key(api: ApiClient) -> ApiClient:
+    if not api.key:
+        raise _not_connected("OUTERLAYER_API_KEY to your key")
+    return api
+
+
+def _not_connected(missing: str) -> Refusal:
+    return Refusal("not_connected", f"Run `outerlayer connect` in this checkout, or set {missing}.")
+
+
+def _find_client(url: str | None, app_id: str | None, session_id: str | None) -> ApiClient:
+    """Flags beat the environment, which beats what `connect` saved. The key is empty when there is none."""
     url, key = url or os.environ.get("OUTERLAYER_URL"), os.environ.get("OUTERLAYER_API_KEY")
     if not (url and key) and (saved := saved_connection()):
         url = url or saved.url
         # The saved key goes to no server but its own.
         key = key or (saved.key if url.rstrip("/") == saved.url else None)
-    if not url or not key:
-        missing = "OUTERLAYER_API_KEY to your key" if url else "OUTERLAYER_URL to the server's address"
-        raise Refusal("not_connected", f"Run `outerlayer connect` in this checkout, or set {missing}.")
-    return ApiClient(url, key, app_id or os.environ.get("OUTERLAYER_APP_ID"), session_id or detect_session())
+    if not url:
+        raise _not_connected("OUTERLAYER_URL to the server's address")
+    return ApiClient(url, key or "", app_id or os.environ.get("OUTERLAYER_APP_ID"), session_id or detect_session())
 
 
 def ask_for_member_key() -> str | None:
     return click.prompt("Your member key", hide_input=True, err=True) if sys.stdin.isatty() else None
 
 
-def api_command(command: Callable[..., None]) -> Callable[..., None]:
+def api_command(command: Callable[..., None], *, key_optional: bool = False) -> Callable[..., None]:
     """Adds --url, --app-id and --json, and passes the command a client in place of the first two."""
 
     @click.option("--url", help="The server.  [default: OUTERLAYER_URL]")
@@ -53,7 +66,7 @@ def api_command(command: Callable[..., None]) -> Callable[..., None]:
     @json_option
     @functools.wraps(command)
     def run(url: str | None, app_id: str | None, session_id: str | None = None, **options: Any) -> None:
-        api = connect_client(url, app_id, session_id)
+        api = (_find_client if key_optional else connect_client)(url, app_id, session_id)
         try:
             command(api, **options)
         except Refusal as refusal:

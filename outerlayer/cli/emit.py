@@ -2,13 +2,18 @@
 
 import mimetypes
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import click
+from click.core import ParameterSource
 
 from outerlayer.api_client import ApiClient
-from outerlayer.cli.client import api_command, item_option, session_option
+from outerlayer.cli.actions import current_job
+from outerlayer.cli.checkout import require_repository
+from outerlayer.cli.client import api_command, item_option, require_key, session_option
 from outerlayer.cli.output import show
 from outerlayer.policy.records import (
     MAX_LIST_BYTES,
@@ -23,6 +28,7 @@ from outerlayer.refusal import Refusal
 
 # Not a valid emit name, so it takes none from the user.
 ANY_NAME = "NAME"
+_NUMBER = click.IntRange(1, 2**31 - 1)
 _MORE_MEDIA_TYPES = {".log": "text/plain", ".md": "text/markdown", ".webp": "image/webp", ".mkv": "video/matroska"}
 
 
@@ -40,26 +46,72 @@ def emit() -> None:
 
     \b
     outerlayer emit e2e --item 7 --result pass --link https://ci.example.com/runs/42
+    outerlayer emit e2e --pr 12 --result pass
     outerlayer emit criteria criteria.yaml --item 7
     """
 
 
 @emit.command(ANY_NAME)
 @click.argument("name", metavar="")
-@item_option
+@click.option(
+    "--item", type=_NUMBER, envvar="OUTERLAYER_WORK", metavar="N", help="The item.  [default: OUTERLAYER_WORK]"
+)
+@click.option("--pr", type=_NUMBER, metavar="N", help="A pull request, in place of an item.  [default: the job's]")
+@click.option("--repo", metavar="OWNER/NAME", help="Its repository.  [default: the job's, or the git remote]")
 @click.option("--result", type=click.Choice(["pass", "fail"], case_sensitive=False), required=True)
 @click.option("--link", metavar="URL", help="The proof: an http or https address.")
 @click.option("--body", help="A sentence on what was found.")
 @click.option("--items", "items_file", type=click.File("rb"), help="Check items: a JSON or YAML list.")
 @click.option("--commit", metavar="SHA", help="The commit that the result is for.")
 @session_option
-@api_command
-def result(api: ApiClient, item: int, items_file: IO[bytes] | None, as_json: bool, **fields: str | None) -> None:
-    """Record the result of the check with that emit name."""
-    items = _read_list(read_check_items, items_file) if items_file else None
+@partial(api_command, key_optional=True)
+def result(
+    api: ApiClient,
+    item: int | None,
+    pr: int | None,
+    repo: str | None,
+    items_file: IO[bytes] | None,
+    as_json: bool,
+    **given: str | None,
+) -> None:
+    """Record the result of the check with that emit name.
+
+    In a GitHub Actions job for a pull request it needs no key, and finds the pull request, the commit and the link.
+    """
+    item_is_typed = click.get_current_context().get_parameter_source("item") is ParameterSource.COMMANDLINE
+    if item_is_typed and (pr or repo):
+        raise click.UsageError("Pass --item, or --pr and --repo, but not both.")
     # A CI variable that was never set arrives as an empty string.
-    recorded = api.post(f"/work/{item}/results", items=items, **{key: value or None for key, value in fields.items()})
-    show(as_json, recorded, f"✓ recorded {recorded['name']}: {recorded['result']} · item #{item}")
+    fields: dict[str, Any] = {key: value for key, value in given.items() if value}
+    fields["items"] = _read_list(read_check_items, items_file) if items_file else None
+    if item and not pr:
+        recorded = require_key(api).post(f"/work/{item}/results", **fields)
+        show(as_json, recorded, f"✓ recorded {recorded['name']}: {recorded['result']} · item #{item}")
+    else:
+        _record_for_pull(api, pr, repo, fields, as_json)
+
+
+def _record_for_pull(api: ApiClient, pr: int | None, repo: str | None, fields: dict[str, Any], as_json: bool) -> None:
+    job = current_job()
+    if job and job.in_merge_group and not pr:
+        notice = "Nothing recorded: a merge group is judged on the results of its pull request."
+        show(as_json, {"workItems": [], "notice": notice}, notice)
+        return
+    number = pr or (job and job.event.number)
+    if not number:
+        raise click.UsageError("Pass --item or --pr, or run this in a GitHub Actions job `on: pull_request`.")
+    repository = require_repository(repo or (job.repository if job else None))
+    if job:
+        fields = {"link": job.link, "commit": job.head_of(repository, number)} | fields
+        api = replace(api, key=api.key or job.token(api.url.rstrip("/")))
+    body = fields | {"repository": repository, "number": number}
+    recorded = require_key(api).call("POST", "/pulls/results", body, retries=3)
+    what, pull = f"{fields['name']}: {recorded['check']['result']}", f"{recorded['repository']}#{number}"
+    if items := ", ".join(f"#{each}" for each in recorded["workItems"]):
+        show(as_json, recorded, f"✓ recorded {what} · {pull} · item {items}")
+    else:
+        notice = f"{pull} is on no work item yet. The result ({what}) is kept, and counts once it is on one."
+        show(as_json, recorded | {"notice": notice}, notice)
 
 
 @emit.command()

@@ -14,6 +14,7 @@ import jwt
 
 from outerlayer import clock
 from outerlayer.github import models
+from outerlayer.github.actions_keys import ActionsKeys
 from outerlayer.github.budget import Budget, Ledger, Quota
 from outerlayer.github.client import Client, Revalidated
 from outerlayer.github.connection import Connection
@@ -30,6 +31,7 @@ class GitHubApp(Client):
         self.id = credentials.app_id
         self.web_url = credentials.web_url
         self.connection = Connection(credentials.api_url, timeout)
+        self.actions_keys = ActionsKeys(self.connection, self.web_url)
         self._signing_key = credentials.signing_key()
         self._tokens: dict[int, models.Token] = {}
         self._minting: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)

@@ -51,7 +51,7 @@ class Caller:
     factory_id: str
     kind: CallerKind
     actor: str
-    """`user:<member id>`, `key:<key id>` or `build:<claim id>`."""
+    """`user:<member id>`, `key:<key id>`, `build:<claim id>` or `actions:<run id>`."""
     name: str
     role: Role | None = None
     key_id: str | None = None

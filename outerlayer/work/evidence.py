@@ -19,6 +19,14 @@ _NEWEST_CRITERIA = (
 )
 
 
+def require_recordable(name: str, passed: bool, items: Sequence[CheckItem] | None) -> None:
+    if name in RESERVED_EMIT_NAMES:
+        raise invalid_request(f"`{name}` is reserved, and cannot name a check. Choose another name.")
+    if passed and (failing := [each.id for each in items or () if each.result == "fail"]):
+        message = f"A check with a failing check item cannot pass, and {failing[0]} fails. Record --result fail."
+        raise Refusal("failing_check_item", message, 400)
+
+
 def record_result(
     item: Item,
     caller: Caller,
@@ -30,11 +38,7 @@ def record_result(
     commit: str | None = None,
     items: Sequence[CheckItem] | None = None,
 ) -> Result:
-    if name in RESERVED_EMIT_NAMES:
-        raise invalid_request(f"`{name}` is reserved, and cannot name a check. Choose another name.")
-    if passed and (failing := [each.id for each in items or () if each.result == "fail"]):
-        message = f"A check with a failing check item cannot pass, and {failing[0]} fails. Record --result fail."
-        raise Refusal("failing_check_item", message, 400)
+    require_recordable(name, passed, items)
     result = Result(
         item_id=require_live(item).id,
         name=name,

@@ -14,7 +14,8 @@ from outerlayer.work.items import item_url
 from outerlayer.work.threads import review_of
 
 _ITEM: BindParameter[str] = bindparam("item_id")
-_RESULTS = select(tables.Result).filter_by(item_id=_ITEM).order_by(tables.Result.id)
+# A result that was held for a pull request arrives late, and keeps its place in time.
+_RESULTS = select(tables.Result).filter_by(item_id=_ITEM).order_by(tables.Result.recorded_at, tables.Result.id)
 _ARTIFACTS = (
     select(tables.Artifact)
     .filter_by(item_id=_ITEM, superseded_at=None)

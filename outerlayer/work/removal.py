@@ -49,6 +49,10 @@ def _require_leave_to_lift_the_gate(item: Item, caller: Caller) -> None:
 
 def _persons_fail_stands(item: Item) -> bool:
     verdict = latest_verdict(item)
-    by_people = select(Result.name, Result.passed).filter_by(item_id=item.id, source="person").order_by(Result.id)
+    by_people = (
+        select(Result.name, Result.passed)
+        .filter_by(item_id=item.id, source="person")
+        .order_by(Result.recorded_at, Result.id)
+    )
     latest = {row.name: row.passed for row in Transaction.of(item).execute(by_people)}
     return (verdict is not None and verdict.action == "fail") or not all(latest.values())

@@ -72,7 +72,7 @@ def criteria_view(row: CriteriaList) -> views.CriteriaView:
     return views.CriteriaView.model_validate(vars(row) | {"items": row.criteria})
 
 
-def check_view(result: Result | tables.Result) -> views.CheckView:
+def check_view(result: Result | tables.Result | tables.HeldResult) -> views.CheckView:
     fields = {name: getattr(result, name) for name in views.CheckView.model_fields if name != "result"}
     return views.CheckView.model_validate(fields | {"result": "pass" if result.passed else "fail"})
 

@@ -62,6 +62,7 @@ TABLE = {
     "POST /work/{number}/openings": [Case({"build"}, body(title="a"))],
     "POST /work/{number}/artifacts": [Case(EVERYONE - {"viewer"}, FILE, but=NOT_HELD)],
     "POST /work/{number}/results": [Case(EVERYONE - {"viewer"}, body(name="e2e", result="pass"), but=NOT_HELD)],
+    "POST /pulls/results": [Case(MEMBERS | {"ci"}, body(name="e2e", result="pass", **PULL))],
     "PUT /work/{number}/criteria": [Case(MEMBERS | {"ci", "build"}, body(items=[{"id": "AC-1", "text": "a"}]))],
     "POST /work/{number}/comments": [
         Case(MEMBERS | {"build"}, body(body="a")),

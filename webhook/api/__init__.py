@@ -3,7 +3,7 @@
 from flask import Blueprint
 
 # Importing one adds its routes.
-from webhook.api import account, artifacts, claims, evidence, items, pulls, sessions, threads  # noqa: F401
+from webhook.api import account, artifacts, claims, evidence, items, pull_results, pulls, sessions, threads  # noqa: F401
 from webhook.api.openapi import describe_api
 from webhook.api.routing import ROUTES, view_of
 

@@ -21,6 +21,7 @@ from outerlayer.work.callers import Caller, Permission
 from outerlayer.work.claims import held_claim
 from outerlayer.work.item_keys import authenticate_item_key
 from outerlayer.work.items import find_item
+from outerlayer.work.oidc import ActionsJob, authenticate_job, is_actions_token
 from outerlayer.work.status import item_summary
 from outerlayer.work.views import ItemSummary
 from webhook.context import runtime
@@ -40,6 +41,8 @@ class Input(BaseModel):
 class Call:
     runtime: Runtime
     caller: Caller
+    job: ActionsJob | None = None
+    """Set when the credential is a GitHub Actions token."""
 
     @property
     def public_url(self) -> str:
@@ -74,6 +77,8 @@ class Route:
     """Under `body`, `query` and `return`."""
     upload: bool
     """Its body is a file."""
+    keyless: bool
+    """It takes a GitHub Actions token too."""
 
     @property
     def name(self) -> str:
@@ -90,9 +95,11 @@ class Route:
 ROUTES: list[Route] = []
 
 
-def route(method: str, path: str, *permissions: Permission, upload: bool = False) -> Callable[[Handler], Handler]:
+def route(
+    method: str, path: str, *permissions: Permission, upload: bool = False, keyless: bool = False
+) -> Callable[[Handler], Handler]:
     def register(handler: Handler) -> Handler:
-        ROUTES.append(Route(method, path, permissions, handler, get_type_hints(handler), upload))
+        ROUTES.append(Route(method, path, permissions, handler, get_type_hints(handler), upload, keyless))
         return handler
 
     return register
@@ -100,8 +107,8 @@ def route(method: str, path: str, *permissions: Permission, upload: bool = False
 
 def view_of(route: Route) -> Callable[..., Response]:
     def view(**arguments: Any) -> Response:
-        caller = _authenticate()
-        caller.require(*route.permissions)
+        call = _authenticate(route)
+        call.caller.require(*route.permissions)
         try:
             if model := route.models.get("query"):
                 arguments["query"] = model.model_validate(request.args.to_dict())
@@ -110,7 +117,7 @@ def view_of(route: Route) -> Callable[..., Response]:
         except ValidationError as error:
             refusal = invalid_request(_describe(error))
             raise Refusal("invalid_query", refusal.message, 400) if request.method == "GET" else refusal from None
-        answer = route.handler(Call(runtime(), caller), **arguments)
+        answer = route.handler(call, **arguments)
         if isinstance(answer, Response):
             return answer
         return Response(
@@ -120,18 +127,25 @@ def view_of(route: Route) -> Callable[..., Response]:
     return view
 
 
-def _authenticate() -> Caller:
+def _authenticate(route: Route) -> Call:
     credential = request.authorization
     if credential is None or credential.type != "bearer" or not credential.token:
         raise keys.unauthenticated("Send a key as `Authorization: Bearer <key>`.")
     session_id = unquote(request.headers.get("X-OuterLayer-Session", "")) or None
     if session_id and (len(session_id) > 200 or not session_id.isprintable()):
         raise invalid_request("A session id is at most 200 printable characters.")
-    authenticate = authenticate_item_key if "." in credential.token else keys.authenticate
-    caller = authenticate(runtime(), credential.token, session_id)
+    job = None
+    if not is_actions_token(credential.token):
+        authenticate = authenticate_item_key if "." in credential.token else keys.authenticate
+        caller = authenticate(runtime(), credential.token, session_id)
+    elif route.keyless:
+        job = authenticate_job(runtime(), credential.token)
+        caller = job.caller
+    else:
+        raise keys.unauthenticated("A GitHub Actions token can only record its pull request's results. Send a key.")
     if request.headers.get("X-OuterLayer-App-Id", caller.factory_id) != caller.factory_id:
         raise Refusal("factory_not_found", "This key's factory has another id. Check --app-id, or leave it out.", 404)
-    return caller
+    return Call(runtime(), caller, job)
 
 
 def _describe(error: ValidationError) -> str:

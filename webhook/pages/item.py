@@ -133,5 +133,7 @@ def _show(access: Access, item_id: str) -> Response:
 
 def _name_of(session: Session, actor: str) -> str:
     kind, _, identity = actor.partition(":")
+    if kind == "actions":
+        return f"GitHub Actions run {identity}"
     named = session.get(Member, identity) if kind == "user" else session.get(Key, identity) if kind == "key" else None
     return named.name if named else "a host build"

@@ -2,7 +2,7 @@
 
 from outerlayer.store.tables.builds import GitToken, Opening
 from outerlayer.store.tables.deployment import Bookmark, Heartbeat, StoredApp
-from outerlayer.store.tables.evidence import Artifact, CriteriaList, ItemSession, Result, ThreadComment
+from outerlayer.store.tables.evidence import Artifact, CriteriaList, HeldResult, ItemSession, Result, ThreadComment
 from outerlayer.store.tables.factories import AuditEntry, Factory, Installation, Key, LoginLink, Member, Repository
 from outerlayer.store.tables.items import Addition, BuildRequest, Claim, IssueCopy, Item, Link
 from outerlayer.store.tables.pulls import Evaluation, MergeGroup, PolicySnapshot, PublishedCheck, PullRequest
@@ -22,6 +22,7 @@ __all__ = [
     "Factory",
     "GitToken",
     "Heartbeat",
+    "HeldResult",
     "Installation",
     "IssueCopy",
     "Item",

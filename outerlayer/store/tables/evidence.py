@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import ForeignKey, LargeBinary
+from sqlalchemy import ForeignKey, Index, LargeBinary
 from sqlalchemy.orm import Mapped, mapped_column
 
 from outerlayer.policy.vocabulary import ArtifactKind
@@ -13,11 +13,9 @@ from outerlayer.verdict.facts import Source
 CommentAction: TypeAlias = Literal["note", "pass", "fail", "attach", "ready"]
 
 
-class Result(Table):
-    __tablename__ = "results"
+class Recorded:
+    """A result's own columns."""
 
-    id: Mapped[Serial]
-    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
     name: Mapped[str]
     passed: Mapped[bool]
     source: Mapped[Source] = mapped_column(AnyText)
@@ -27,6 +25,25 @@ class Result(Table):
     body: Mapped[str | None]
     commit: Mapped[str | None]
     items: Mapped[list[dict[str, Any]] | None]
+
+
+class Result(Recorded, Table):
+    __tablename__ = "results"
+
+    id: Mapped[Serial]
+    item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
+
+
+class HeldResult(Recorded, Table):
+    """Recorded for a pull request that is on no live item, and that may not have been read yet."""
+
+    __tablename__ = "held_results"
+    __table_args__ = (Index(None, "repository_id", "number"),)
+
+    id: Mapped[Serial]
+    factory_id: Mapped[str] = mapped_column(ForeignKey("factories.id"))
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
+    number: Mapped[int]
 
 
 class CriteriaList(Table):

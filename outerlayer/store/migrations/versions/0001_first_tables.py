@@ -147,6 +147,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("factory_id", "tracker", name="pk_tracker_connections"),
     )
     op.create_table(
+        "held_results",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("factory_id", sa.Text(), nullable=False),
+        sa.Column("repository_id", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("passed", sa.Boolean(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("recorded_by", sa.Text(), nullable=False),
+        sa.Column("recorded_at", sa.DateTime(), nullable=False),
+        sa.Column("link", sa.Text()),
+        sa.Column("body", sa.Text()),
+        sa.Column("commit", sa.Text()),
+        sa.Column("items", sa.JSON()),
+        sa.ForeignKeyConstraint(["factory_id"], ["factories.id"], name="fk_held_results_factory_id"),
+        sa.ForeignKeyConstraint(["repository_id"], ["repositories.id"], name="fk_held_results_repository_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_held_results"),
+    )
+    op.create_index("ix_held_results_repository_id_number", "held_results", ["repository_id", "number"])
+    op.create_table(
         "items",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("factory_id", sa.Text(), nullable=False),

@@ -1,0 +1,52 @@
+"""Results that are recorded for a pull request. Each is held there until the pull request is on a live item."""
+
+from sqlalchemy import bindparam, select
+
+from outerlayer.store.database import Transaction
+from outerlayer.store.leases import Lease
+from outerlayer.store.marks import JobKind, Mark
+from outerlayer.store.tables import HeldResult, Item, Link, Result
+from outerlayer.work.items import lock_item
+from outerlayer.work.links import item_ids_on
+from outerlayer.work.standing import touch
+
+_KEPT = ("name", "passed", "source", "recorded_by", "recorded_at", "link", "body", "commit", "items")
+_HELD = select(HeldResult).filter_by(repository_id=bindparam("repository_id"), number=bindparam("number"))
+_MOVABLE = select(
+    _HELD.join(Link, (Link.repository_id == HeldResult.repository_id) & (Link.number == HeldResult.number))
+    .join(Item, Item.id == Link.item_id)
+    .where(Link.withdrawn_at.is_(None), Item.removed_at.is_(None), Item.factory_id == HeldResult.factory_id)
+    .exists()
+)
+
+
+def record_for_pull(transaction: Transaction, held: HeldResult) -> list[Item]:
+    """Returns the items that it went to."""
+    transaction.add(held)
+    transaction.flush()
+    # A link made meanwhile marks this job too, so the job runs after whichever of the two commits last.
+    transaction.mark(Mark(JobKind.PULL.key(held.repository_id, held.number)))
+    return _move(transaction, held.repository_id, held.number)
+
+
+def move_held_results(lease: Lease, repository_id: int, number: int) -> None:
+    with lease.database.glance() as session:
+        if not session.scalar(_MOVABLE, {"repository_id": repository_id, "number": number}):
+            return
+    with lease.transaction() as transaction:
+        _move(transaction, repository_id, number, except_key=lease.key)
+
+
+def _move(transaction: Transaction, repository_id: int, number: int, except_key: str | None = None) -> list[Item]:
+    linked = [lock_item(transaction, each) for each in sorted(item_ids_on(transaction, repository_id, number))]
+    items = [item for item in linked if not item.removed_at]
+    if not items:
+        return []
+    # Read after the locks are taken, so that two movers never copy the same result.
+    waiting = _HELD.filter_by(factory_id=items[0].factory_id).order_by(HeldResult.id).with_for_update()
+    for held in transaction.scalars(waiting, {"repository_id": repository_id, "number": number}).all():
+        transaction.add_all(Result(item_id=item.id, **{name: getattr(held, name) for name in _KEPT}) for item in items)
+        transaction.delete(held)
+    for item in items:
+        touch(item, except_key=except_key)
+    return items

@@ -1,0 +1,51 @@
+"""Results for a pull request, from a caller that need not know its item."""
+
+from outerlayer.refusal import Refusal
+from outerlayer.store.tables import HeldResult
+from outerlayer.work.callers import Permission
+from outerlayer.work.catalog import linked_repository
+from outerlayer.work.evidence import require_recordable
+from outerlayer.work.pull_results import record_for_pull
+from outerlayer.work.status import check_view
+from outerlayer.work.views import CheckView, View
+from webhook.api.evidence import ResultBody
+from webhook.api.routing import Call, Label, Number, route
+
+
+class PullResultBody(ResultBody):
+    repository: Label
+    number: Number
+
+
+class PullResultView(View):
+    repository: str
+    number: int
+    check: CheckView
+    work_items: list[int]
+    """Empty while the pull request is on no item."""
+
+
+@route("POST", "/pulls/results", Permission.EMIT, keyless=True)
+def record_pull_result(call: Call, body: PullResultBody) -> PullResultView:
+    """Record a check's result for a pull request. The OIDC token of its GitHub Actions job serves as a key."""
+    if call.caller.item_id:
+        raise Refusal("forbidden", "An item key records on its own item only. Pass --item.", 403)
+    passed = body.result == "pass"
+    require_recordable(body.name, passed, body.items)
+    with call.runtime.database.write() as transaction:
+        repository = linked_repository(transaction, call.caller.factory_id, body.repository)
+        if call.job:
+            call.job.require_for(repository, body.number)
+        held = HeldResult(
+            factory_id=call.caller.factory_id,
+            repository_id=repository.id,
+            passed=passed,
+            source=call.caller.source,
+            recorded_by=call.caller.actor,
+            items=None if body.items is None else [each.model_dump(exclude_none=True) for each in body.items],
+            **body.model_dump(include={"number", "name", "link", "body", "commit"}),
+        )
+        numbers = sorted(item.number for item in record_for_pull(transaction, held))
+        return PullResultView(
+            repository=repository.full_name, number=body.number, check=check_view(held), work_items=numbers
+        )
