@@ -33,7 +33,7 @@ def execute(runtime: Runtime, key: str, handler: Handler, *, settle: bool = True
     urgency = Urgency.BACKGROUND if lease.background else Urgency.CHECK
     with logs.about(job=key, delivery=lease.delivery_id), spending_on(urgency):
         try:
-            outcome = _run(runtime, lease, handler, settle)
+            outcome = _run(runtime, lease, handler, runtime.settings.outerlayer_settle_seconds if settle else 0)
         except (LeaseLost, SQLAlchemyError) as error:
             log.warning("the lease was lost (%s), so the job will read GitHub again", type(error).__name__)
             outcome = "lease_lost"
@@ -54,7 +54,7 @@ def report_lost_leases(runtime: Runtime) -> None:
                 return
 
 
-def _run(runtime: Runtime, lease: Lease, handler: Handler, settle: bool) -> str:
+def _run(runtime: Runtime, lease: Lease, handler: Handler, settle: float) -> str:
     try:
         next_due = handler(runtime, lease, lease.key.split(":")[1:])
     except LeaseLost:
@@ -62,23 +62,23 @@ def _run(runtime: Runtime, lease: Lease, handler: Handler, settle: bool) -> str:
     except RateLimited as limit:
         log.info("rate limited for %.0f s", limit.until - clock.timestamp())
         lease.write_unconfirmed = False
-        lease.postpone(limit.until, str(limit), failed=False)
+        lease.postpone(limit.until, str(limit), failed=False, settle=settle)
         return "rate_limited"
     except Exception as error:
-        _back_off(runtime, lease, error)
+        _back_off(runtime, lease, error, settle)
         return "failed"
-    lease.finish(next_due, runtime.settings.outerlayer_settle_seconds if settle else 0)
+    lease.finish(next_due, settle)
     return "done"
 
 
-def _back_off(runtime: Runtime, lease: Lease, error: Exception) -> None:
+def _back_off(runtime: Runtime, lease: Lease, error: Exception, settle: float) -> None:
     expected = isinstance(error, GitHubError | Refusal)
     # A driver's own message can quote a row, or the database's address.
     reason = str(error) if expected else f"{type(error).__name__}; see the worker's log"
     backoff = runtime.settings.outerlayer_retry_seconds * 2 ** min(lease.failures, 20)
     wait = min(backoff, MAX_BACKOFF) * random.uniform(0.75, 1)
     log.warning("failed, next try in %.1f s: %s", wait, reason, exc_info=not expected and not _is_outage(error))
-    lease.postpone(clock.timestamp() + wait, reason, failed=True)
+    lease.postpone(clock.timestamp() + wait, reason, failed=True, settle=settle)
 
 
 def _is_outage(error: Exception) -> bool:

@@ -39,7 +39,8 @@ RETURNING published_at, due_at
 """)
 _POSTPONE = text("""
 UPDATE jobs SET
-    lease_owner = NULL, lease_until = NULL, published_at = NULL, due_at = :due_at,
+    lease_owner = NULL, lease_until = NULL, published_at = NULL, not_before = :settled,
+    due_at = CASE WHEN marks = :marks THEN :due_at ELSE :if_marked END,
     failures = :failures, error = :error, doubt_until = COALESCE(:doubt_until, doubt_until)
 WHERE key = :key AND lease_owner = :owner
 """)
@@ -124,9 +125,13 @@ class Lease:
         if rows[0].published_at:
             self.database.publish(self.key, rows[0].due_at)
 
-    def postpone(self, due_at: float, error: str, *, failed: bool) -> None:
+    def postpone(self, due_at: float, error: str, *, failed: bool, settle: float) -> None:
         values = self._identity() | {
             "due_at": due_at,
+            "marks": self.marks,
+            "settled": self.started + settle,
+            # A mark made meanwhile may be the very reason that it failed, and deserves no backoff.
+            "if_marked": min(due_at, self.started + settle) if failed else due_at,
             "error": error,
             "failures": self.failures + failed,
             "doubt_until": clock.timestamp() + self.seconds if self.write_unconfirmed else None,

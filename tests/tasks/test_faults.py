@@ -170,8 +170,7 @@ def test_a_commit_is_never_judged_by_the_files_of_the_next(world):
             pull.push(pushes.pop())
 
     world.hub.fault_picker = push_before_the_files_are_read
-    world.settle(failing=True)
-    world.advance(5)
+    world.settle()  # with no backoff: the push that spoilt the read has marked the job again
 
     assert [run.conclusion for run in repository.check_runs(guarded)] == []
     assert shown(pull) == ("success", "Checks pass")
