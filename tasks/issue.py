@@ -25,6 +25,8 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
         repository = item.repository
     answer: FoundIssue | IssueUnreadable
     try:
+        if item.tracker == "pull":
+            return None
         if item.tracker != "github":
             answer = read_tracker_issue(runtime, item)
         elif repository and repository.reachable:

@@ -7,9 +7,10 @@ from typing import Any
 from sqlalchemy import BindParameter, bindparam, select
 from sqlalchemy.orm import Session, joinedload
 
+from outerlayer import clock
 from outerlayer.github import models
 from outerlayer.github.errors import InstallationUnusable, NotFound, PermissionMissing, Refused, Unavailable
-from outerlayer.github.repository import RepositoryClient
+from outerlayer.github.repository import MAX_LISTED_FILES, RepositoryClient
 from outerlayer.policy.load import load_policy
 from outerlayer.runtime import Runtime
 from outerlayer.store import snapshots
@@ -24,8 +25,8 @@ from outerlayer.work.items import BRANCH_PREFIX, lock_item
 from outerlayer.work.links import find_link, item_ids_on, link_pull
 from outerlayer.work.policy_source import PolicySource, read_policy_source
 from outerlayer.work.standing import touch
+from tasks.enforce import enforce
 
-MAX_LISTED_FILES = 3000
 # With the usual backoff, about a minute.
 TRIES_WHILE_GITHUB_LAGS = 6
 
@@ -69,14 +70,17 @@ def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> 
             repository = save_repository(transaction, found.repository, client.client.id)
 
     source = _read_policy(runtime, repository, control_plane, found)
+    policy = load_policy(source.files)
+    is_source = control_plane is None or (control_plane.id, repository.default_branch) == (repository_id, found.target)
+    # Whether it changes the policy shows only in its files.
+    proposes = is_source and found.state == "open" and (repository.writable or policy.enforced)
     with runtime.database.glance() as session:
         item_ids = item_ids_on(session, repository_id, number)
         joining = _item_of_branch(session, repository, found)
         item_ids |= {joining} if joining else set()
         # The item's own verdict may judge this pull request under another's policy.
-        needs_paths = bool(item_ids) and (
-            load_policy(source.files).reads_paths or bool(_other_links(session, item_ids, found))
-        )
+        needs_paths = proposes or (policy.reads_paths and (policy.enforced or bool(item_ids)))
+        needs_paths = needs_paths or bool(item_ids and _other_links(session, item_ids, found))
 
     seen = _columns(found, source) | _paths(lease, client, found, before, needs_paths)
     if joining or before is None or any(name == "paths" or getattr(before, name) != seen[name] for name in seen):
@@ -91,6 +95,8 @@ def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> 
         with lease.transaction() as transaction:
             transaction.mark(Mark(lease.key))
         return None
+
+    enforce(runtime, lease, client, number, policy, proposes=proposes)
     return found
 
 
@@ -223,6 +229,7 @@ def _store(
         transaction.add(pull)
     elif pull.head_sha != found.head_sha:
         _mark_commit_left_behind(transaction, pull)
+        pull.head_seen_at, pull.checks = clock.now(), None
     if pull.state == "closed" and found.state == "open":
         # No survey looks at a closed pull request, so its comment may have changed unheard.
         pull.comment_digest = None

@@ -67,7 +67,7 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
             with spending_on(Urgency.BACKGROUND if lease.background else Urgency.COMMENT):
                 publish_comment(runtime, lease, pull, report, has_comments=found.comments != 0)
     require_caught_up(lease, pull)
-    return min(filter(None, [*later, *(verdict.facts.changes_at for verdict in report.gate.verdicts)]), default=None)
+    return min(filter(None, [*later, *(verdict.changes_at for verdict in report.gate.verdicts)]), default=None)
 
 
 def _publish_check(
@@ -103,7 +103,7 @@ def _publish_check(
 
 def _record_evaluation(connection: Connection, pull: PullRequest, report: Report, item_ids: Mapping[int, str]) -> None:
     gate = report.gate
-    for verdict in gate.verdicts:
+    for verdict in (each for each in gate.verdicts if each.facts.number in item_ids):
         item_id = item_ids[verdict.facts.number]
         rows = [{"id": row.id, "sentence": row.sentence, "state": row.state.value} for row in verdict.rows]
         this = {"in_repository": pull.repository_id, "pull": pull.number, "item_id": item_id}

@@ -10,10 +10,12 @@ from outerlayer.github import models
 from outerlayer.runtime import Runtime
 from outerlayer.store.leases import Lease
 from outerlayer.store.marks import JobKind, Mark
+from outerlayer.store.snapshots import policy_at
 from outerlayer.store.tables import Item, Link, PullRequest, Repository
 from outerlayer.trackers.issue import IssueUnreadable
 from outerlayer.work.catalog import client_for
 from outerlayer.work.issues import issue_differs, read_github_issue
+from outerlayer.work.named_checks import read_named_checks
 
 
 def run(runtime: Runtime, lease: Lease, parts: list[str]) -> None:
@@ -23,6 +25,10 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> None:
             return
         open_here = and_(PullRequest.repository_id == repository.id, PullRequest.state == "open")
         ours = {each.number: _stored(each) for each in session.scalars(select(PullRequest).where(open_here))}
+        named = [
+            (each, policy_at(session, each.policy_digest))
+            for each in session.scalars(select(PullRequest).where(open_here, PullRequest.checks.is_not(None)))
+        ]
         in_review = select(Link.item_id).join(Link.pull).where(PullRequest.state == "open")
         its_items = select(Item).filter_by(repository_id=repository.id, tracker="github", listed=True)
         items = session.scalars(its_items.where(Item.id.in_(in_review)).options(joinedload(Item.issue))).all()
@@ -40,6 +46,11 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> None:
         for kind in (JobKind.POLICY, JobKind.MERGE_QUEUE):
             transaction.mark(Mark(kind.key(repository.id), background=True))
 
+    for stored, policy in named:
+        lease.hold()
+        if read_named_checks(client_for(runtime, repository), stored.head_sha, policy) != stored.checks:
+            with lease.transaction() as transaction:
+                transaction.mark(Mark(JobKind.PULL.key(repository.id, stored.number)))
     for item in items:
         lease.hold()
         if _issue_changed(runtime, repository, item):

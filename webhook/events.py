@@ -8,9 +8,11 @@ from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 from sqlalchemy import select
 
 from outerlayer import clock
-from outerlayer.policy.vocabulary import FOLDER
+from outerlayer.policy.vocabulary import is_policy_path
+from outerlayer.report.check import CHECK_NAME
 from outerlayer.store.database import Database
 from outerlayer.store.marks import JobKind, Mark
+from outerlayer.store.snapshots import policy_at
 from outerlayer.store.tables import Item, PullRequest
 from outerlayer.work.issues import github_issue_key
 
@@ -73,7 +75,17 @@ class PullRequestEvent(RepositoryEvent):
         return [Mark(JobKind.PULL.key(self.repository_id, self.number), hint=hint)]
 
 
-class RerunEvent(RepositoryEvent):
+class CommitEvent(RepositoryEvent):
+    def reported(self, database: Database, sha: str, name: str) -> list[Mark]:
+        """A check that no validator names costs no evaluation."""
+        on_commit = select(PullRequest.number, PullRequest.policy_digest).filter_by(
+            repository_id=self.repository_id, head_sha=sha, state="open"
+        )
+        with database.glance() as session:
+            pulls = session.execute(on_commit).all()
+            naming = [each.number for each in pulls if name in policy_at(session, each.policy_digest).check_names]
+        return [Mark(JobKind.PULL.key(self.repository_id, number)) for number in naming]
+
     def rerun(self, database: Database, sha: str, external_id: str | None = None) -> list[Mark]:
         # The event's own list of pull requests is empty for forks, and can hold other repositories'.
         on_commit = select(PullRequest.number).filter_by(repository_id=self.repository_id, head_sha=sha)
@@ -87,16 +99,28 @@ class RerunEvent(RepositoryEvent):
 
 
 @handles("check_run")
-class CheckRunEvent(RerunEvent):
+class CheckRunEvent(CommitEvent):
     head_sha: Annotated[Sha, at("check_run", "head_sha")]
+    name: Annotated[str, at("check_run", "name")] = ""
     external_id: Annotated[str | None, at("check_run", "external_id")] = None
 
     def marks(self, database: Database) -> list[Mark]:
-        return self.rerun(database, self.head_sha, self.external_id) if self.action == "rerequested" else []
+        if self.action == "rerequested":
+            return self.rerun(database, self.head_sha, self.external_id)
+        return [] if self.name.startswith(CHECK_NAME) else self.reported(database, self.head_sha, self.name)
+
+
+@handles("status")
+class StatusEvent(CommitEvent):
+    sha: Sha
+    context: str
+
+    def marks(self, database: Database) -> list[Mark]:
+        return self.reported(database, self.sha, self.context)
 
 
 @handles("check_suite")
-class CheckSuiteEvent(RerunEvent):
+class CheckSuiteEvent(CommitEvent):
     head_sha: Annotated[Sha, at("check_suite", "head_sha")]
 
     def marks(self, database: Database) -> list[Mark]:
@@ -133,7 +157,7 @@ class PushEvent(RepositoryEvent):
         # A force push, a fast-forward to known commits and a very long push do not list all that they changed.
         unlisted = self.forced or not 0 < len(self.commits) < PUSH_COMMIT_LIMIT
         branch = self.ref.removeprefix("refs/heads/")
-        if branch == self.ref or self.deleted or not (unlisted or any(p.partition("/")[0] == FOLDER for p in paths)):
+        if branch == self.ref or self.deleted or not (unlisted or any(map(is_policy_path, paths))):
             return []
         if branch != self.default_branch:
             based_on_it = select(PullRequest.number).filter_by(
@@ -152,7 +176,9 @@ class IssueEvent(RepositoryEvent):
     def marks(self, database: Database) -> list[Mark]:
         key = github_issue_key(self.repository_id, self.number)
         with database.read() as session:
-            item_ids = session.scalars(select(Item.id).filter_by(repository_id=self.repository_id, issue_key=key))
+            item_ids = session.scalars(
+                select(Item.id).filter_by(repository_id=self.repository_id, tracker="github", issue_key=key)
+            )
             return [Mark(JobKind.ISSUE.key(item_id)) for item_id in item_ids]
 
 

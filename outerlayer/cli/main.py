@@ -17,6 +17,7 @@ COMMANDS = {
     "emit": "Record a result, criteria or an artifact on a work item.",
     "hook": "Handle a Claude Code hook event. `init` sets this up.",
     "init": "Set this checkout up: a starter policy, agent hooks and the /build skill.",
+    "override": "Pass the gate for one commit, as an admin.",
     "policy": "Check policy files without a server.",
     "sync": "Upload an agent session's commands and edits, never its conversation.",
     "work": "Start, read and review work items.",

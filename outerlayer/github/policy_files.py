@@ -1,6 +1,7 @@
 """Reads `.outerlayer/` at one commit, through git objects, so that a merge in between cannot mix two versions."""
 
 import base64
+from collections.abc import Collection
 
 from outerlayer.github.errors import NotFound, Unavailable
 from outerlayer.github.models import TreeEntry
@@ -15,10 +16,6 @@ _by_sha: LRU[tuple[int, str], PolicyFiles] = LRU(1024)
 _blobs: LRU[tuple[int, str], bytes] = LRU(256)
 
 
-class _CannotRead(Exception):
-    pass
-
-
 def read_policy_files(repository: RepositoryClient, commit: str) -> PolicyFiles:
     try:
         return _by_sha.get_or_make((repository.id, commit), lambda: _at_commit(repository, commit))
@@ -27,33 +24,50 @@ def read_policy_files(repository: RepositoryClient, commit: str) -> PolicyFiles:
         raise Unavailable(f"GitHub does not show the files of commit {commit[:7]} yet") from None
 
 
+def read_proposed_files(
+    repository: RepositoryClient, base: str, head: str, changed: Collection[str] | None
+) -> PolicyFiles:
+    """The base's files, with the head's in place of those `changed`; None takes all of the head's."""
+    ours, theirs = (_entries(repository, _folder_at(repository, commit)) for commit in (base, head))
+    if changed is None:
+        return _read(repository, theirs)
+    kept = {path: entry for path, entry in ours.items() if path not in changed}
+    return _read(repository, kept | {path: entry for path, entry in theirs.items() if path in changed})
+
+
 def _at_commit(repository: RepositoryClient, commit: str) -> PolicyFiles:
-    folder = next((entry for entry in repository.tree(commit) if entry.path == FOLDER), None)
+    folder = _folder_at(repository, commit)
     if folder is None:
         return PolicyFiles()
-    try:
-        return _by_sha.get_or_make((repository.id, folder.sha), lambda: _in_folder(repository, folder))
-    except _CannotRead as error:
-        return PolicyFiles(unreadable=Unreadable(*error.args))
+    return _by_sha.get_or_make((repository.id, folder.sha), lambda: _read(repository, _entries(repository, folder)))
 
 
-def _in_folder(repository: RepositoryClient, folder: TreeEntry) -> PolicyFiles:
-    def entries(entry: TreeEntry | None, path: str) -> dict[str, TreeEntry]:
-        if entry and not entry.is_folder:
-            raise _CannotRead(path, source.NOT_A_FOLDER)
-        return {child.path: child for child in repository.tree(entry.sha)} if entry else {}
+def _folder_at(repository: RepositoryClient, commit: str) -> TreeEntry | None:
+    return next((entry for entry in repository.tree(commit) if entry.path == FOLDER), None)
 
-    def content(entry: TreeEntry, path: str) -> bytes:
+
+def _entries(repository: RepositoryClient, entry: TreeEntry | None, path: str = FOLDER) -> dict[str, TreeEntry]:
+    """By path, what the two folders hold. Either one is itself listed only when it is no folder."""
+    if entry is None or not entry.is_folder or path not in (FOLDER, VALIDATORS_PATH):
+        return {path: entry} if entry else {}
+    children = (_entries(repository, child, f"{path}/{child.path}") for child in repository.tree(entry.sha))
+    return {name: found for each in children for name, found in each.items()}
+
+
+def _read(repository: RepositoryClient, entries: dict[str, TreeEntry]) -> PolicyFiles:
+    prefix = f"{VALIDATORS_PATH}/"
+    chosen, surplus = source.choose_validator_files(path[len(prefix) :] for path in entries if path.startswith(prefix))
+    paths = [path for path in (FOLDER, VALIDATORS_PATH, POLICY_PATH) if path in entries]
+    contents = {}
+    for path in (*paths, *(prefix + name for name in chosen)):
+        entry = entries[path]
+        if path in (FOLDER, VALIDATORS_PATH):
+            return PolicyFiles(unreadable=Unreadable(path, source.NOT_A_FOLDER))
         if not entry.is_file or entry.size > MAX_FILE_BYTES:
-            raise _CannotRead(path, source.TOO_LARGE if entry.is_file else source.NOT_A_FILE)
-        key = repository.id, entry.sha
-        return _blobs.get_or_make(key, lambda: base64.b64decode(repository.blob(entry.sha).content))
+            return PolicyFiles(unreadable=Unreadable(path, source.TOO_LARGE if entry.is_file else source.NOT_A_FILE))
+        contents[path] = _content(repository, entry.sha)
+    return PolicyFiles(contents.get(POLICY_PATH), tuple((name, contents[prefix + name]) for name in chosen), surplus)
 
-    top = entries(folder, FOLDER)
-    validators = entries(top.get("validators"), VALIDATORS_PATH)
-    chosen, surplus = source.choose_validator_files(validators)
-    return PolicyFiles(
-        content(top["policy.yaml"], POLICY_PATH) if "policy.yaml" in top else None,
-        tuple((name, content(validators[name], f"{VALIDATORS_PATH}/{name}")) for name in chosen),
-        surplus,
-    )
+
+def _content(repository: RepositoryClient, sha: str) -> bytes:
+    return _blobs.get_or_make((repository.id, sha), lambda: base64.b64decode(repository.blob(sha).content))

@@ -10,6 +10,8 @@ from outerlayer.github.app import InstallationClient
 from outerlayer.github.errors import NotFound, Refused
 from outerlayer.report.check import Check
 
+MAX_LISTED_FILES = 3000
+
 
 class RepositoryClient:
     def __init__(self, client: InstallationClient, repository_id: int, full_name: str) -> None:

@@ -1,5 +1,6 @@
 """Loads a policy from its files. Never raises: whatever is wrong becomes a Problem."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 from pydantic import ValidationError
@@ -21,6 +22,10 @@ _EXTENDS = (
 
 @lru_cache(maxsize=128)
 def load_policy(files: PolicyFiles) -> Policy:
+    if files.enforced_gate:
+        broken = load_policy(replace(files, enforced_gate=None))
+        kept = {"pull_requests": "all", "merge_gate": files.enforced_gate}
+        return replace(broken, settings=broken.settings.model_copy(update=kept))
     if files.unreadable:
         return Policy(unreadable=files.unreadable)
 

@@ -1,6 +1,7 @@
 """A loaded policy."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from outerlayer.policy.problems import Problem
 from outerlayer.policy.settings import PolicySettings
@@ -31,6 +32,20 @@ class Policy:
     @property
     def reads_paths(self) -> bool:
         return any(check.when and check.when.paths for check in self.checks)
+
+    @property
+    def enforced(self) -> bool:
+        return self.settings.pull_requests == "all"
+
+    @property
+    def broken(self) -> bool:
+        """Its own settings do not apply."""
+        return self.voided or self.unreadable is not None
+
+    @cached_property
+    def check_names(self) -> frozenset[str]:
+        """Of the checks of GitHub's own that it requires."""
+        return frozenset(way.check for each in self.validators.values() for way in each.alternatives if way.check)
 
     def declaring(self, emit: str) -> Validator | None:
         return next((each for each in self.validators.values() if each.run and each.run.emit == emit), None)

@@ -21,7 +21,7 @@ class BuildSettings(Section):
 class PolicySettings(Section):
     merge_gate: MergeGate = Field("none", description="whether a flagged verdict fails the check")
     review: Literal["required", "optional"] = Field("required", description="whether success needs an approval")
-    pull_requests: Literal["declared", "all"] = Field("declared", description="which pull requests are judged")
+    pull_requests: Literal["declared", "all"] = Field("declared", description="which pull requests are judged (ours)")
     validators: dict[str, Level] = Field({}, description="a mapping of validator ids to `warn`, `info` or `off`")
     criteria: CriteriaSettings = Field(CriteriaSettings(), description="a mapping with `missing` or `replace`")
     build: BuildSettings = Field(BuildSettings(), description="a mapping with `workflows`")

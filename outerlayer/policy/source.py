@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from outerlayer.policy.settings import MergeGate
 from outerlayer.policy.vocabulary import MAX_FILE_BYTES, MAX_VALIDATORS
 
 TOO_LARGE = f"is over the limit of {MAX_FILE_BYTES // 1024} KB. Make it smaller."
@@ -26,6 +27,8 @@ class PolicyFiles:
     surplus: tuple[str, ...] = ()
     """The names of validator files past the limit, which are not read."""
     unreadable: Unreadable | None = None
+    enforced_gate: MergeGate | None = None
+    """For files that do not load: the `merge_gate` of the last valid ones, if those said `pull_requests: all`."""
 
 
 def choose_validator_files(names: Iterable[str]) -> tuple[list[str], tuple[str, ...]]:

@@ -66,6 +66,9 @@ class When(Filled):
     issue_labels: list[Line] | None = Field(
         None, alias="issue.labels", min_length=1, description="a list of one or more labels"
     )
+    skip_authors: list[Line] | None = Field(
+        None, min_length=1, max_length=20, description="a list of 1 to 20 logins, such as `dependabot[bot]` (ours)"
+    )
 
     @model_validator(mode="after")
     def _not_empty(self) -> Self:
@@ -96,11 +99,14 @@ class Alternative(Filled):
     emitted: EmitName | None = Field(None, description=f"an emit name: {NAME_RULE}")
     validator: ValidatorId | None = Field(None, description=f"a validator's id: {NAME_RULE}")
     artifact: ArtifactWanted | None = Field(None, description="a mapping with `kind`")
+    check: Line | None = Field(None, description="the name of a GitHub check run or commit status (ours)")
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:
         if not self.model_fields_set:
-            raise invalid("This requirement is empty. Name `session.ran`, `emitted`, `validator` or `artifact`.")
+            raise invalid(
+                "This requirement is empty. Name `session.ran`, `emitted`, `validator`, `artifact` or `check`."
+            )
         if len(self.model_fields_set) > 1:
             raise invalid("A requirement has one key. List alternatives under `any`, or give each its own file.")
         return self
@@ -129,12 +135,18 @@ class Run(Filled):
     emit: EmitName = Field(description=f"the result's name: {NAME_RULE}")
     command: ShellLine | None = Field(None, description=_SHELL_RULE)
     judge: Judge | None = Field(None, description="a mapping with `brief`")
+    fresh: bool = Field(False, description="`true` or `false`: whether only the head commit's result counts (ours)")
+    sources: list[Literal["ci", "person", "agent"]] | None = Field(
+        None, alias="from", min_length=1, description="a list of `ci`, `person` or `agent` (ours)"
+    )
 
     @model_validator(mode="after")
     def _runs_one_thing(self) -> Self:
         given = [key for key in ("command", "judge") if getattr(self, key)]
         if self.where == "ci" and given:
             raise invalid(f"A `where: ci` check takes no `{given[0]}`. Remove it, or use `where: host`.", given[0])
+        if self.where == "host" and self.sources:
+            raise invalid("Only a runner's result counts for a `where: host` check. Remove `from`.", "from")
         if self.where == "host" and len(given) != 1:
             raise invalid("A `where: host` check has either `command` or `judge`. Give exactly one.")
         return self

@@ -30,6 +30,10 @@ RESERVED_EMIT_NAMES = frozenset({"artifact", "criteria", "finding", "findings"})
 RETIRED_IDS = frozenset({"code-review-ran", "acceptance-criteria"})
 
 
+def is_policy_path(path: str) -> bool:
+    return path.partition("/")[0] == FOLDER
+
+
 class Section(BaseModel):
     """A mapping in a user's file. Each field's description completes the sentence "It must be ..."."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from outerlayer.report import sections
-from outerlayer.report.markdown import link
+from outerlayer.report.markdown import link, text
 from outerlayer.report.sections import Detail
 from outerlayer.verdict.gate import Gate, Standing
 from outerlayer.verdict.model import Verdict
@@ -32,14 +32,14 @@ class Report:
 
 def render_comment(report: Report) -> str:
     gate = report.gate
-    icon = _ICONS[gate.standing.state] if gate.verdicts else "⚪"
+    icon = "⚠️" if gate.override else _ICONS[gate.standing.state] if gate.verdicts else "⚪"
     return f"{MARKER}\n### {icon} {gate.title}\n\n{render_body(report)}\n"
 
 
 def render_body(report: Report) -> str:
     """What follows the verdict, in the comment and in the check alike."""
     if not report.gate.verdicts:
-        return _NOTHING_CHECKED[report.gate.standing]
+        return _override_notice(report.gate) or _NOTHING_CHECKED[report.gate.standing]
     for detail in _DETAILS:
         body = "\n\n".join(block for block in _blocks(report, detail) if block)
         if len(body.encode()) <= MAX_BODY_BYTES:
@@ -47,8 +47,13 @@ def render_body(report: Report) -> str:
     return sections.item_heading(report.gate.verdicts[0].facts, redacted=True)
 
 
+def _override_notice(gate: Gate) -> str:
+    return f"An admin passed the gate for this commit: “{text(gate.override, 500)}”" if gate.override else ""
+
+
 def _blocks(report: Report, detail: Detail) -> Iterator[str]:
     gate = report.gate
+    yield _override_notice(gate)
     verdicts = sorted(gate.verdicts, key=lambda verdict: verdict.urgency)
     for index, verdict in enumerate(verdicts[:MAX_ITEMS]):
         if index:

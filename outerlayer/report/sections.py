@@ -28,7 +28,7 @@ class Detail:
 
 
 def item_heading(facts: Facts, redacted: bool) -> str:
-    heading = link(f"Work item {facts.number}", facts.url)
+    heading = link(f"Work item {facts.number}", facts.url) if facts.number else "Not on a work item yet"
     if facts.issue is None or redacted:
         return heading
     reference = text(facts.issue.reference)
@@ -54,6 +54,8 @@ def _row_line(row: Row, redacted: bool) -> str:
     if row.state is not RowState.PASS and not row.problems:
         line += f" — {_STATE_WORDS[row.state]}"
         line += {"warn": " (warn)", "info": " (info, not counted)", None: ""}[row.level]
+    if row.finding.remark:
+        line += f" — {prose(row.finding.remark)}"
     if row.finding.link:
         line += f" · {link('proof' if row.state is RowState.PASS else 'details', row.finding.link)}"
     return line

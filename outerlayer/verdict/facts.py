@@ -14,6 +14,15 @@ Source: TypeAlias = Literal["person", "agent", "ci", "runner"]
 Coverage: TypeAlias = Literal["complete", "cut-short", "unreadable"]
 
 SESSION_SYNC_WAIT = timedelta(minutes=30)
+CI_WAIT = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class GitHubCheck:
+    name: str
+    state: str
+    """`pending`, or a conclusion."""
+    url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,15 @@ class Change:
     coverage: Coverage = "complete"
     abandoned: bool = False
     """Closed without merging."""
+    author: str | None = None
+    head_seen_at: datetime | None = None
+    checks: tuple[GitHubCheck, ...] = ()
+    proposes: Policy | None = None
+    """The policy as it would be after the merge, when the pull request changes policy files and nothing else."""
+
+    def is_new(self, now: datetime) -> bool:
+        """CI may still be on its way to the head commit."""
+        return self.head_seen_at is not None and now < self.head_seen_at + CI_WAIT
 
     @cached_property
     def searchable_paths(self) -> Paths:
@@ -129,6 +147,10 @@ class Facts:
     claimed_by_a_runner: bool = False
     """Now or at any time before."""
     home: Home | None = None
+    own: bool = False
+    """The item is a pull request's own, and nobody set out to build it."""
+    heads: frozenset[str] = frozenset()
+    """Of all the item's pull requests, where they differ from the ones being judged."""
 
     @property
     def claim_live(self) -> bool:

@@ -1,6 +1,7 @@
 """The rows that come from no validator file: the policy's own errors, criteria, and what the issue asks for."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 
 from outerlayer.policy.model import Policy
@@ -17,9 +18,10 @@ def policy_rows(policy: Policy, from_control_plane: bool) -> Iterator[Row]:
     place = "the control plane" if from_control_plane else "the base branch"
     why = f"the policy is read from {place}"
     fixes = (Fix(f"Fix it on {place}, and try the fix first:", "outerlayer policy check"),)
+    kept = " `pull_requests` and `merge_gate` keep their last valid values." if policy.enforced else ""
     if policy.unreadable:
         problem = Problem(policy.unreadable.path, 1, f"It {policy.unreadable.reason}")
-        finding = Finding(RowState.FAIL, "No checks apply, and every policy key takes its default.")
+        finding = Finding(RowState.FAIL, f"No checks apply, and every policy key takes its default.{kept}")
         if from_control_plane:
             yield Row("control-plane-unreadable", "The control plane can be read", finding, why, problems=(problem,))
         else:
@@ -28,16 +30,23 @@ def policy_rows(policy: Policy, from_control_plane: bool) -> Iterator[Row]:
         if file != POLICY_PATH:
             effect = "Its check is left out."
         elif policy.voided:
-            effect = "The file is ignored, so its keys take their defaults."
+            effect = f"The file is ignored, so its keys take their defaults.{kept}"
         else:
             effect = "The rest of the file applies."
         sentence = f"Policy error in {file.rpartition('/')[2]}"
         yield Row("policy-error", sentence, Finding(RowState.FAIL, effect, fixes), why, problems=tuple(problems))
 
 
+def unless_repaired(row: Row, proposed: Policy | None) -> Row:
+    """An error must not hold the one pull request that would remove it."""
+    if proposed is None or proposed.broken or any(each.file == row.problems[0].file for each in proposed.problems):
+        return row
+    return replace(row, level="info", finding=Finding(RowState.FAIL, "This pull request repairs it."))
+
+
 def criteria_rows(policy: Policy, facts: Facts) -> Iterator[Row]:
     level = policy.settings.criteria.missing
-    if facts.criteria is None and level != "off":
+    if facts.criteria is None and not facts.own and level != "off":
         fix = Fix("Record them:", f"outerlayer emit criteria FILE --item {facts.number}")
         finding = nothing_recorded(facts, "The item has no list of criteria.", fix)
         why = f"`criteria.missing` is `{level}`"

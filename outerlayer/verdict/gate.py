@@ -13,6 +13,7 @@ CheckState: TypeAlias = Literal["failure", "in_progress", "neutral", "success"]
 class Standing(Enum):
     """Each is a title and the check's state under `merge_gate: on-flag`."""
 
+    OVERRIDDEN = "Overridden by an admin", "success"
     UNDECLARED = "Not run through OuterLayer", "neutral"
     REMOVED = "Removed from Work", "neutral"
     WAITING_FOR_RESULT = "Waiting for a required result", "in_progress"
@@ -37,9 +38,13 @@ class Gate:
     """One for each live item that it is on."""
     removed: bool = False
     """It is on items, and all of them were removed from Work."""
+    override: str | None = None
+    """Why an admin passed the gate for this head commit."""
 
     @property
     def standing(self) -> Standing:
+        if self.override:
+            return Standing.OVERRIDDEN
         if not self.verdicts:
             return Standing.REMOVED if self.removed else Standing.UNDECLARED
         states = {verdict.state for verdict in self.verdicts}

@@ -1,11 +1,12 @@
 """A verdict and its rows. The check, the comment, the item page and the command line all read this one value."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
 from outerlayer.policy.problems import Problem
-from outerlayer.verdict.facts import Change, Facts, Result
+from outerlayer.verdict.facts import CI_WAIT, Change, Facts, Result
 
 
 class RowState(StrEnum):
@@ -41,6 +42,8 @@ class Finding:
     shell_line: str | None = None
     """From a transcript, so for the item page only."""
     waits_on_session: bool = False
+    remark: str | None = None
+    """What a reader should know even of a pass."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,13 @@ class Verdict:
     @property
     def urgency(self) -> int:
         return min((row.urgency for row in self.rows), default=3)
+
+    @property
+    def changes_at(self) -> datetime | None:
+        """When time alone may next change it."""
+        waits = any(row.state is RowState.WAITING for row in self.rows)
+        new = [each.head_seen_at for each in self.changes if waits and each.is_new(self.facts.now)]
+        return min(filter(None, [self.facts.changes_at, *(at + CI_WAIT for at in new if at)]), default=None)
 
     @property
     def changes_requested(self) -> bool:

@@ -1,21 +1,27 @@
 """Which recorded result stands, and what it shows."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from outerlayer.policy.validator import Run
-from outerlayer.verdict.facts import Facts, Result, Source
+from outerlayer.verdict.facts import Change, Facts, Result, Source
 from outerlayer.verdict.model import Finding, Fix, RowState
 
 RECORDERS: dict[Source, str] = {"person": "A person", "agent": "An agent session", "ci": "CI", "runner": "A runner"}
 
 
-def standing_result(results: Iterable[Result], run: Run) -> Result | None:
+def standing_result(results: Iterable[Result], run: Run, head_sha: str = "") -> Result | None:
     named = [result for result in results if result.name == run.emit]
     by_people = [result for result in named if result.source == "person"]
     if by_people and not _passes(by_people[-1]):
         return by_people[-1]
-    trusted = [result for result in named if run.where == "ci" or result.source == "runner"]
+    sources = ["runner"] if run.where == "host" else run.sources or RECORDERS
+    trusted = [each for each in named if each.source in sources and (not run.fresh or _is_for(each, [head_sha]))]
     return trusted[-1] if trusted else None
+
+
+def _is_for(result: Result, heads: Iterable[str]) -> bool:
+    return result.commit is not None and any(head.startswith(result.commit) for head in heads)
 
 
 def _passes(result: Result) -> bool:
@@ -26,23 +32,38 @@ def nothing_recorded(facts: Facts, seen: str, *fixes: Fix) -> Finding:
     return Finding(RowState.WAITING if facts.claim_live else RowState.NOT_PROVEN, seen, fixes)
 
 
-def find_result(run: Run, facts: Facts) -> Finding:
+def find_result(run: Run, facts: Facts, change: Change, *, enforced: bool) -> Finding:
     record = f"outerlayer emit {run.emit} --item {facts.number} --result pass"
+    record += f" --commit {change.head_sha}" if run.fresh else ""
     if run.where == "host":
         fix = Fix("A runner records this after a host build:", f"outerlayer work build --item {facts.number}")
+    elif run.sources == ["ci"]:
+        fix = Fix("Re-run the workflow that records it.")
     else:
         fix = Fix("When it passes, record it:", record)
 
-    result = standing_result(facts.results, run)
+    result = standing_result(facts.results, run, change.head_sha)
     if result is None:
-        ignored = any(each.name == run.emit for each in facts.results)
-        seen = f"Only a runner's `{run.emit}` result counts." if ignored else f"No `{run.emit}` result is recorded."
-        return nothing_recorded(facts, seen, fix)
+        finding = nothing_recorded(facts, _why_none_counts(run, facts), fix)
+        on_its_way = enforced and run.where == "ci" and change.is_new(facts.now)
+        return replace(finding, state=RowState.WAITING) if on_its_way else finding
 
     passes = _passes(result)
     seen = f"{RECORDERS[result.source]} recorded a {'pass' if passes else 'fail'}."
     if passes:
-        return Finding(RowState.PASS, seen, link=result.link, result=result)
+        earlier = result.commit and not _is_for(result, [change.head_sha, *facts.heads])
+        remark = f"recorded for an earlier commit, `{result.commit[:7]}`" if earlier and result.commit else None
+        return Finding(RowState.PASS, seen, link=result.link, result=result, remark=remark)
     if result.source == "person":
         fix = Fix("It stands until a person records a pass:", record)
     return Finding(RowState.FAIL, seen, (fix,), result.link, result)
+
+
+def _why_none_counts(run: Run, facts: Facts) -> str:
+    if not any(each.name == run.emit for each in facts.results):
+        return f"No `{run.emit}` result is recorded."
+    for_head = " for the head commit" if run.fresh else ""
+    if run.where == "host":
+        return f"Only a runner's `{run.emit}` result{for_head} counts."
+    whose = f" from {' or '.join(f'`{each}`' for each in run.sources)}" if run.sources else ""
+    return f"Only a `{run.emit}` result{whose}{for_head} counts."

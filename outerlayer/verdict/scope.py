@@ -29,6 +29,7 @@ def matches(when: When | None, change: Change, issue: Issue | None) -> Scope:
     conditions = [
         _repositories(when.repositories, change) if when.repositories else None,
         _issue(when, issue) if when.issue_type or when.issue_labels else None,
+        _author(when.skip_authors, change) if when.skip_authors else None,
         _paths(when.paths, change) if when.paths else None,
     ]
     found = [condition for condition in conditions if condition]
@@ -47,6 +48,11 @@ def _runs_at_home(emit: str, facts: Facts) -> bool:
 def _repositories(names: list[str], change: Change) -> Scope:
     listed = change.repository.casefold() in map(str.casefold, names)
     return Scope(listed, f"`{change.repository}` is {'' if listed else 'not '}one of its repositories")
+
+
+def _author(skipped: list[str], change: Change) -> Scope:
+    listed = (change.author or "").casefold() in map(str.casefold, skipped)
+    return Scope(not listed, f"the author is {'' if listed else 'not '}one that it skips")
 
 
 def _issue(when: When, issue: Issue | None) -> Scope:

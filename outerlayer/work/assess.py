@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
+from outerlayer import clock
 from outerlayer.policy.model import Policy
+from outerlayer.policy.vocabulary import is_policy_path
 from outerlayer.report.check import Check, render_check
 from outerlayer.report.comment import Report
 from outerlayer.store.snapshots import policy_at
@@ -17,10 +19,13 @@ from outerlayer.verdict.model import Verdict
 from outerlayer.work.facts import change_of, gather_facts
 from outerlayer.work.items import primary_repository
 from outerlayer.work.links import items_on
+from outerlayer.work.own_items import counts_own_item
 
 
 class Assessor:
-    def __init__(self, session: Session, public_url: str) -> None:
+    def __init__(self, session: Session, public_url: str, *, instead: Policy | None = None) -> None:
+        """`instead` replaces every stored policy."""
+        self._instead = instead
         self._session = session
         self._public_url = public_url
         self._facts: dict[str, Facts] = {}
@@ -34,10 +39,19 @@ class Assessor:
         return self._facts[item.id]
 
     def report(self, pull: PullRequest) -> Report:
-        policy = policy_at(self._session, pull.policy_digest)
+        policy = self._policy(pull.policy_digest)
         items = items_on(self._session, pull.repository, pull.number)
+        if pull.state == "open" and not counts_own_item(items, policy.enforced):
+            items = [item for item in items if item.tracker != "pull"]
         verdicts = tuple(self._judge(item, [pull], policy, pull) for item in items if not item.removed_at)
-        gate = Gate(policy, verdicts, removed=bool(items) and not verdicts)
+        if policy.enforced and not verdicts and pull.state == "open":
+            # Its own item is not made yet, and will start with nothing recorded.
+            nothing = Facts(0, clock.now(), self._public_url, own=True)
+            changes = [self._change(pull, policy)]
+            verdicts = (judge(policy, changes, nothing, from_control_plane=pull.from_control_plane),)
+        override = pull.override
+        holds = override and (override.head_sha, override.base_ref) == (pull.head_sha, pull.base_ref)
+        gate = Gate(policy, verdicts, bool(items) and not verdicts, override.reason if override and holds else None)
         return Report(gate, pull.policy_url, public=not pull.repository.private)
 
     def check(self, pull: PullRequest, report: Report) -> Check | None:
@@ -52,15 +66,26 @@ class Assessor:
         if not pulls:
             return None
         last = max(pulls, key=lambda pull: (pull.repository.folded_name, pull.state == "open", pull.number))
-        policy = policy_at(self._session, last.policy_digest)
+        policy = self._policy(last.policy_digest)
         return Gate(policy, (self._judge(item, pulls, policy, last),))
 
     def _judge(self, item: Item, pulls: Sequence[PullRequest], policy: Policy, source: PullRequest) -> Verdict:
         facts = self.facts(item)
         if facts.claimed_by_a_runner:
             facts = replace(facts, home=self._home(item, pulls))
-        changes = [change_of(pull, with_paths=policy.reads_paths) for pull in pulls]
+        if any(result.commit for result in facts.results):
+            facts = replace(facts, heads=frozenset(pull.head_sha for pull in item.pulls))
+        changes = [self._change(pull, policy) for pull in pulls]
         return judge(policy, changes, facts, from_control_plane=source.from_control_plane)
+
+    def _policy(self, digest: str) -> Policy:
+        return self._instead or policy_at(self._session, digest)
+
+    def _change(self, pull: PullRequest, policy: Policy) -> Change:
+        change = change_of(pull, with_paths=policy.reads_paths)
+        if pull.proposed_digest and pull.coverage == "complete" and all(map(is_policy_path, pull.paths or ())):
+            return replace(change, proposes=policy_at(self._session, pull.proposed_digest))
+        return change
 
     def _home(self, item: Item, judged: Sequence[PullRequest]) -> Home | None:
         repository = primary_repository(item)
@@ -68,7 +93,7 @@ class Assessor:
             return None
         candidates = [*judged, *item.open_pulls, *item.pulls]
         if pull := next((each for each in candidates if each.repository_id == repository.id), None):
-            policy = policy_at(self._session, pull.policy_digest)
+            policy = self._policy(pull.policy_digest)
             return Home(policy, change_of(pull, with_paths=policy.reads_paths))
         digest = judged[0].policy_digest if judged[0].from_control_plane else repository.policy_digest
-        return Home(policy_at(self._session, digest), Change(repository.full_name, 0, "")) if digest else None
+        return Home(self._policy(digest), Change(repository.full_name, 0, "")) if digest else None

@@ -21,6 +21,7 @@ class Permission(Enum):
     WITHDRAW_OTHERS = "withdraw others' work"
     CLAIM = "claim work items"
     OPEN_PULLS = "open pull requests as the App"
+    OVERRIDE = "override the gate"
     SETTINGS = "change settings"
 
 
@@ -35,9 +36,9 @@ _MEMBER = _VIEWER | {
 _BY_ROLE: dict[Role, frozenset[Permission]] = {
     "viewer": _VIEWER,
     "member": _MEMBER,
-    "admin": _MEMBER | {Permission.WITHDRAW_OTHERS, Permission.SETTINGS},
+    "admin": _MEMBER | {Permission.WITHDRAW_OTHERS, Permission.SETTINGS, Permission.OVERRIDE},
 }
-_NEED_A_PERSON = frozenset({Permission.REVIEW, Permission.SETTINGS})
+_NEED_A_PERSON = frozenset({Permission.REVIEW, Permission.SETTINGS, Permission.OVERRIDE})
 _BY_KIND: dict[CallerKind, frozenset[Permission]] = {
     "ci": _VIEWER | {Permission.EMIT},
     "runner": _VIEWER | {Permission.CLAIM},

@@ -7,7 +7,7 @@ from outerlayer import clock
 from outerlayer.policy.records import CheckItem, Criterion
 from outerlayer.store import tables
 from outerlayer.store.tables import Item, ItemSession, PullRequest
-from outerlayer.verdict.facts import AgentSession, Artifact, Change, Facts, Issue, RanCommand, Result
+from outerlayer.verdict.facts import AgentSession, Artifact, Change, Facts, GitHubCheck, Issue, RanCommand, Result
 from outerlayer.work.evidence import current_criteria
 from outerlayer.work.issues import issue_reference
 from outerlayer.work.items import item_url
@@ -32,7 +32,7 @@ def gather_facts(session: Session, item: Item, public_url: str) -> Facts:
         number=item.number,
         now=now,
         url=url,
-        private=item.tracker != "github" or item.repository is None or item.repository.private,
+        private=item.tracker not in ("github", "pull") or item.repository is None or item.repository.private,
         issue=_issue(item),
         results=tuple(map(_result, results)),
         criteria=tuple(Criterion.model_construct(**each) for each in criteria.criteria) if criteria else None,
@@ -42,6 +42,7 @@ def gather_facts(session: Session, item: Item, public_url: str) -> Facts:
         ),
         sessions=tuple(map(_session, sessions_on(session, item))),
         review=review_of(item),
+        own=item.tracker == "pull",
         claim_expires_at=claim.expires_at if claim else None,
         claimed_by_a_runner=any(each.by_runner for each in item.claims),
     )
@@ -49,7 +50,17 @@ def gather_facts(session: Session, item: Item, public_url: str) -> Facts:
 
 def change_of(pull: PullRequest, *, with_paths: bool) -> Change:
     paths = tuple(pull.paths or ()) if with_paths else ()
-    return Change(pull.repository.full_name, pull.number, pull.head_sha, paths, pull.coverage, pull.state == "closed")
+    return Change(
+        pull.repository.full_name,
+        pull.number,
+        pull.head_sha,
+        paths,
+        pull.coverage,
+        abandoned=pull.state == "closed",
+        author=pull.author,
+        head_seen_at=pull.head_seen_at,
+        checks=tuple(GitHubCheck(**each) for each in pull.checks or ()),
+    )
 
 
 def current_artifacts(session: Session, item: Item) -> list[tables.Artifact]:

@@ -14,7 +14,7 @@ def github_issue_key(repository_id: int, number: int) -> str:
 
 
 def issue_reference(item: Item) -> str:
-    if item.tracker == "github" and item.repository:
+    if item.tracker in ("github", "pull") and item.repository:
         return f"{item.repository.full_name}#{item.issue_key.partition('#')[2]}"
     return item.issue_key
 

@@ -10,7 +10,7 @@ from outerlayer.refusal import Refusal
 from outerlayer.store.database import Transaction
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Addition, BuildRequest, Factory, Item, Repository
-from outerlayer.store.tables.items import Tracker
+from outerlayer.store.tables.items import Origin, Tracker
 from outerlayer.work.callers import Caller
 from outerlayer.work.issues import FoundIssue, save_issue
 from outerlayer.work.standing import touch
@@ -58,19 +58,22 @@ def item_for_issue(
     """The issue's item, which is made when there is none."""
     factory = transaction.get_one(Factory, caller.factory_id, with_for_update={"key_share": True})
     existing = transaction.scalar(select(Item.id).filter_by(factory_id=factory.id, tracker=tracker, issue_key=key))
-    if existing:
-        item = lock_item(transaction, existing)
-    else:
-        factory.last_item_number += 1
-        number = factory.last_item_number
-        branch = f"{BRANCH_PREFIX}{number}-{_slug(issue.title)}"
-        item = Item(factory=factory, number=number, tracker=tracker, issue_key=key, title=issue.title, branch=branch)
-        transaction.add(item)
+    item = lock_item(transaction, existing) if existing else new_item(transaction, factory, tracker, key, issue.title)
     item.repository_id = repository_id or item.repository_id
     save_issue(item, issue)
     transaction.flush()
     # An edit made since the issue was read found no item to mark.
     transaction.mark(Mark(JobKind.ISSUE.key(item.id), background=True))
+    return item
+
+
+def new_item(transaction: Transaction, factory: Factory, tracker: Origin, key: str, title: str) -> Item:
+    """The factory must be locked."""
+    factory.last_item_number += 1
+    number = factory.last_item_number
+    branch = f"{BRANCH_PREFIX}{number}-{_slug(title)}"
+    item = Item(factory=factory, number=number, tracker=tracker, issue_key=key, title=title, branch=branch)
+    transaction.add(item)
     return item
 
 
@@ -82,6 +85,8 @@ def add_to_work(item: Item, caller: Caller, note: str | None) -> None:
 
 
 def request_build(item: Item, caller: Caller, note: str | None, instructions: str | None) -> BuildRequest:
+    if item.tracker == "pull":
+        raise Refusal("item_has_no_issue", f"Item {item.number} is a pull request's own. Build an issue, with --issue.")
     request = BuildRequest(
         requested_by=caller.actor,
         note=note,

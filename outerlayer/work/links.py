@@ -41,7 +41,9 @@ def find_link(item: Item, repository_id: int, number: int) -> Link | None:
     return next((each for each in item.links if (each.repository_id, each.number) == (repository_id, number)), None)
 
 
-def link_pull(item: Item, repository_id: int, number: int, via: Literal["declared", "app", "branch"], by: str) -> bool:
+def link_pull(
+    item: Item, repository_id: int, number: int, via: Literal["declared", "app", "branch", "own"], by: str
+) -> bool:
     """Returns whether the link is new. The caller touches the item."""
     link = find_link(item, repository_id, number)
     if link and not link.withdrawn_at:

@@ -1,7 +1,9 @@
 """Finds and reads the policy that judges a pull request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
+
+from sqlalchemy import bindparam, select
 
 from outerlayer.github.errors import InstallationUnusable, NotFound, PermissionMissing, Unavailable
 from outerlayer.github.policy_files import read_policy_files
@@ -11,9 +13,12 @@ from outerlayer.policy.source import PolicyFiles, Unreadable
 from outerlayer.policy.vocabulary import FOLDER
 from outerlayer.report.check import check_name
 from outerlayer.runtime import Runtime
-from outerlayer.store.tables import Repository
+from outerlayer.store.tables import LastValidPolicy, Repository
 from outerlayer.work.catalog import client_for
 
+_LAST_GATE = select(LastValidPolicy.enforced_gate).filter_by(
+    repository_id=bindparam("repository_id"), branch=bindparam("branch")
+)
 _NO_ACCESS = PolicyFiles(
     unreadable=Unreadable(FOLDER, "cannot be read by the App. Give the App access to that repository's contents.")
 )
@@ -36,10 +41,26 @@ def read_policy_source(
     name = check_name(base, trunk=branch is None or branch.protected)
     if branch and not control_plane:
         files = read_policy_files(client_for(runtime, repository), branch.sha)
+        files = _remembering(runtime, repository, base, files)
         return PolicySource(files, _folder_url(runtime, repository, base), False, name)
     source = control_plane or repository
     url = _folder_url(runtime, source, source.default_branch)
-    return PolicySource(default_branch_files(runtime, source), url, control_plane is not None, name)
+    files = _remembering(runtime, source, "", default_branch_files(runtime, source))
+    return PolicySource(files, url, control_plane is not None, name)
+
+
+def _remembering(runtime: Runtime, source: Repository, branch: str, files: PolicyFiles) -> PolicyFiles:
+    """A typo must not open a gate that the last valid policy enforced."""
+    policy = load_policy(files)
+    with runtime.database.glance() as session:
+        remembered = session.scalar(_LAST_GATE, {"repository_id": source.id, "branch": branch})
+    if policy.broken:
+        return replace(files, enforced_gate=remembered)
+    gate = policy.settings.merge_gate if policy.enforced else None
+    if gate != remembered:
+        with runtime.database.write() as transaction:
+            transaction.upsert(LastValidPolicy, repository_id=source.id, branch=branch, enforced_gate=gate)
+    return files
 
 
 def own_settings(runtime: Runtime, repository: Repository) -> PolicySettings:

@@ -62,7 +62,7 @@ def standing_of(item: Item, now: datetime) -> Standing:
     amend_due = fail is not None and not any(
         each.started_at >= fail.posted_at and each.outcome != "interrupted" for each in attempts
     )
-    wanted = not claim and not item.removed_at and bool(request or amend_due)
+    wanted = not claim and not item.removed_at and item.tracker != "pull" and bool(request or amend_due)
     done = not item.issue_open or any(pull.state == "merged" for pull in item.pulls)
     group, reason = _group(item, claim, attempts, wanted, now)
     moments = [claim.heard_at + SILENCE, claim.expires_at] if claim else []

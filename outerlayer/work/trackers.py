@@ -13,7 +13,7 @@ from outerlayer.runtime import Runtime
 from outerlayer.store.database import Transaction
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Factory, Item, TrackerConnection
-from outerlayer.store.tables.items import Tracker
+from outerlayer.store.tables.items import Origin, Tracker
 from outerlayer.trackers import linear
 from outerlayer.trackers.client import TrackerClient, project_of
 from outerlayer.trackers.issue import FoundIssue, IssueUnreadable, TrackerUnavailable
@@ -111,7 +111,7 @@ def disconnect_tracker(transaction: Transaction, factory_id: str, tracker: Track
     _mark_issues(transaction, factory_id, tracker)
 
 
-def _holding(session: Session, factory_id: str, key: str, tracker: Tracker | None) -> list[TrackerConnection]:
+def _holding(session: Session, factory_id: str, key: str, tracker: Origin | None) -> list[TrackerConnection]:
     connections = list_trackers(session, factory_id)
     return [each for each in connections if tracker in (None, each.tracker) and project_of(key) in each.projects]
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from outerlayer.policy.records import CheckItem, Criterion
-from outerlayer.store.tables.items import ClaimKind, Outcome, Tracker
+from outerlayer.store.tables.items import ClaimKind, Origin, Outcome
 from outerlayer.verdict.facts import Source
 from outerlayer.verdict.gate import CheckState
 from outerlayer.verdict.model import RowState, VerdictState
@@ -143,7 +143,7 @@ class ItemSummary(View):
     number: int
     title: str
     url: str
-    tracker: Tracker
+    tracker: Origin
     reference: str
     repository: str | None
     branch: str

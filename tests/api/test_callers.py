@@ -63,6 +63,7 @@ TABLE = {
     "POST /work/{number}/artifacts": [Case(EVERYONE - {"viewer"}, FILE, but=NOT_HELD)],
     "POST /work/{number}/results": [Case(EVERYONE - {"viewer"}, body(name="e2e", result="pass"), but=NOT_HELD)],
     "POST /pulls/results": [Case(MEMBERS | {"ci"}, body(name="e2e", result="pass", **PULL))],
+    "POST /pulls/override": [Case({"admin"}, body(reason="a", **PULL), needs_person="override_needs_person")],
     "PUT /work/{number}/criteria": [Case(MEMBERS | {"ci", "build"}, body(items=[{"id": "AC-1", "text": "a"}]))],
     "POST /work/{number}/comments": [
         Case(MEMBERS | {"build"}, body(body="a")),

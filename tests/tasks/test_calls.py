@@ -30,7 +30,7 @@ def test_a_push_costs_at_most_five_calls_however_many_validators(world, count, s
     routes = [route(call) for call in world.hub.calls]
     assert shown(pull) == ("failure", f"{count} checks need attention")
     assert len(routes) <= 5, routes
-    assert ("GET /pulls/N/files" in routes) == bool(scope)
+    assert routes.count("GET /pulls/N/files") == 1  # also when unscoped: it may change the policy
 
 
 def test_an_unchanged_pull_request_is_evaluated_without_a_write(world):

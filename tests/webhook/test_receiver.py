@@ -170,7 +170,6 @@ def test_a_delivery_is_kept_when_the_broker_is_down(world):
 def test_the_manifest_subscribes_to_the_events_that_are_handled():
     declared = set(yaml.safe_load((Path(__file__).parents[2] / "app.yml").read_text())["default_events"])
     sent_unasked = {"installation", "installation_repositories"}
-    declared_but_not_handled_yet = {"status"}
 
     assert EVENTS.keys() - declared == sent_unasked
-    assert declared - EVENTS.keys() == declared_but_not_handled_yet
+    assert declared - EVENTS.keys() == set()

@@ -3,7 +3,18 @@
 from flask import Blueprint
 
 # Importing one adds its routes.
-from webhook.api import account, artifacts, claims, evidence, items, pull_results, pulls, sessions, threads  # noqa: F401
+from webhook.api import (  # noqa: F401
+    account,
+    artifacts,
+    claims,
+    evidence,
+    items,
+    overrides,
+    pull_results,
+    pulls,
+    sessions,
+    threads,
+)
 from webhook.api.openapi import describe_api
 from webhook.api.routing import ROUTES, view_of
 

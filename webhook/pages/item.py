@@ -16,6 +16,7 @@ from outerlayer.work import host_claims, items, review
 from outerlayer.work.assess import Assessor
 from outerlayer.work.callers import Permission
 from outerlayer.work.facts import current_artifacts, sessions_on
+from outerlayer.work.overrides import MAX_REASON, override_gate
 from outerlayer.work.standing import standing_of
 from outerlayer.work.threads import threads_of
 from webhook.context import runtime
@@ -80,6 +81,18 @@ def rerun_on_a_host(org: str, factory: str, item_id: str) -> Response:
         return "Build requested. A runner takes it when it has a free slot."
 
     return submit(build, then=f"{access.path}/work/{item_id}", page=lambda: _show(access, item_id))
+
+
+@pages.post(f"{ITEM}/override")
+def override_pull(org: str, factory: str, item_id: str) -> Response:
+    access = enter(org, factory)
+
+    def override() -> str:
+        number = min(request.form.get("number", 0, int), 2**31)
+        override_gate(runtime(), access.caller, field("repository"), number, field("reason", MAX_REASON), field("head"))
+        return "The gate is overridden for that commit."
+
+    return submit(override, then=f"{access.path}/work/{item_id}", page=lambda: _show(access, item_id))
 
 
 @pages.get(f"{ITEM}/attempts/<claim_id>")

@@ -5,7 +5,15 @@ from outerlayer.store.tables.deployment import Bookmark, Heartbeat, StoredApp
 from outerlayer.store.tables.evidence import Artifact, CriteriaList, HeldResult, ItemSession, Result, ThreadComment
 from outerlayer.store.tables.factories import AuditEntry, Factory, Installation, Key, LoginLink, Member, Repository
 from outerlayer.store.tables.items import Addition, BuildRequest, Claim, IssueCopy, Item, Link
-from outerlayer.store.tables.pulls import Evaluation, MergeGroup, PolicySnapshot, PublishedCheck, PullRequest
+from outerlayer.store.tables.pulls import (
+    Evaluation,
+    LastValidPolicy,
+    MergeGroup,
+    Override,
+    PolicySnapshot,
+    PublishedCheck,
+    PullRequest,
+)
 from outerlayer.store.tables.queue import Delivery, Job
 from outerlayer.store.tables.trackers import TrackerConnection
 
@@ -29,11 +37,13 @@ __all__ = [
     "ItemSession",
     "Job",
     "Key",
+    "LastValidPolicy",
     "Link",
     "LoginLink",
     "Member",
     "MergeGroup",
     "Opening",
+    "Override",
     "PolicySnapshot",
     "PublishedCheck",
     "PullRequest",

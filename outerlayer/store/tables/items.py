@@ -12,6 +12,8 @@ from outerlayer.store.tables.factories import Factory, Repository
 from outerlayer.store.tables.pulls import PullRequest
 
 Tracker: TypeAlias = Literal["github", "linear", "jira"]
+Origin: TypeAlias = Literal["github", "linear", "jira", "pull"]
+"""`pull` for the item that a pull request has of its own."""
 ClaimKind: TypeAlias = Literal["implement", "amend", "session"]
 Outcome: TypeAlias = Literal["ok", "incomplete", "failed", "timed_out", "idle", "lease_lost", "interrupted", "stopped"]
 
@@ -29,7 +31,7 @@ class Item(Table):
     factory_id: Mapped[str] = mapped_column(ForeignKey("factories.id"))
     number: Mapped[int]
     repository_id: Mapped[int | None] = mapped_column(ForeignKey("repositories.id"), index=True)
-    tracker: Mapped[Tracker] = mapped_column(AnyText)
+    tracker: Mapped[Origin] = mapped_column(AnyText)
     issue_key: Mapped[str]
     """`<repository id>#<number>` on GitHub, the issue's key in a tracker."""
     title: Mapped[str]
@@ -168,7 +170,7 @@ class Link(Table):
     item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
     repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
     number: Mapped[int]
-    via: Mapped[Literal["declared", "app", "branch"]] = mapped_column(AnyText)
+    via: Mapped[Literal["declared", "app", "branch", "own"]] = mapped_column(AnyText)
     linked_by: Mapped[str]
     linked_at: Mapped[CreatedAt]
     withdrawn_at: Mapped[datetime | None]

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from outerlayer.policy.settings import MergeGate
 from outerlayer.store.columns import AnyText, CreatedAt, Serial, Table
 from outerlayer.store.tables.factories import Repository
 from outerlayer.verdict.facts import Coverage
@@ -48,11 +49,46 @@ class PullRequest(Table):
     from_control_plane: Mapped[bool]
     check_name: Mapped[str]
 
+    head_seen_at: Mapped[CreatedAt]
+    checks: Mapped[list[dict[str, Any]] | None]
+    """Those of GitHub's own checks at the head commit that the policy names."""
+    proposed_digest: Mapped[str | None]
+    """The policy as it would be after the merge, when this pull request changes it."""
+
     check_digest: Mapped[str | None]
     comment_id: Mapped[int | None]
     comment_digest: Mapped[str | None]
 
     repository: Mapped[Repository] = relationship()
+    override: Mapped["Override | None"] = relationship(
+        primaryjoin="and_(foreign(PullRequest.repository_id) == Override.repository_id, "
+        "foreign(PullRequest.number) == Override.number)",
+        viewonly=True,
+        lazy="joined",
+    )
+
+
+class Override(Table):
+    """A pull request's latest. It holds only for that head commit and that base."""
+
+    __tablename__ = "overrides"
+
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    head_sha: Mapped[str]
+    base_ref: Mapped[str]
+    reason: Mapped[str]
+    overridden_by: Mapped[str]
+
+
+class LastValidPolicy(Table):
+    __tablename__ = "last_valid_policies"
+
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"), primary_key=True)
+    branch: Mapped[str] = mapped_column(primary_key=True)
+    """Empty for the default branch, whose name can change."""
+    enforced_gate: Mapped[MergeGate | None] = mapped_column(AnyText)
+    """Its `merge_gate`, if it said `pull_requests: all`."""
 
 
 class MergeGroup(Table):

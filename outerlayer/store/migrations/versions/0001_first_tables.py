@@ -215,6 +215,14 @@ def upgrade() -> None:
     )
     op.create_index("ix_keys_factory_id", "keys", ["factory_id"])
     op.create_table(
+        "last_valid_policies",
+        sa.Column("repository_id", sa.BigInteger(), nullable=False),
+        sa.Column("branch", sa.Text(), nullable=False),
+        sa.Column("enforced_gate", sa.Text()),
+        sa.ForeignKeyConstraint(["repository_id"], ["repositories.id"], name="fk_last_valid_policies_repository_id"),
+        sa.PrimaryKeyConstraint("repository_id", "branch", name="pk_last_valid_policies"),
+    )
+    op.create_table(
         "merge_groups",
         sa.Column("repository_id", sa.BigInteger(), nullable=False),
         sa.Column("head_sha", sa.Text(), nullable=False),
@@ -223,6 +231,17 @@ def upgrade() -> None:
         sa.Column("evaluated", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["repository_id"], ["repositories.id"], name="fk_merge_groups_repository_id"),
         sa.PrimaryKeyConstraint("repository_id", "head_sha", name="pk_merge_groups"),
+    )
+    op.create_table(
+        "overrides",
+        sa.Column("repository_id", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("head_sha", sa.Text(), nullable=False),
+        sa.Column("base_ref", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("overridden_by", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["repository_id"], ["repositories.id"], name="fk_overrides_repository_id"),
+        sa.PrimaryKeyConstraint("repository_id", "number", name="pk_overrides"),
     )
     op.create_table(
         "published_checks",
@@ -257,6 +276,9 @@ def upgrade() -> None:
         sa.Column("policy_url", sa.Text(), nullable=False),
         sa.Column("from_control_plane", sa.Boolean(), nullable=False),
         sa.Column("check_name", sa.Text(), nullable=False),
+        sa.Column("head_seen_at", sa.DateTime(), nullable=False),
+        sa.Column("checks", sa.JSON()),
+        sa.Column("proposed_digest", sa.Text()),
         sa.Column("check_digest", sa.Text()),
         sa.Column("comment_id", sa.BigInteger()),
         sa.Column("comment_digest", sa.Text()),
