@@ -22,6 +22,17 @@ from outerlayer.work.links import items_on
 from outerlayer.work.own_items import counts_own_item
 
 
+def policy_pull(item: Item) -> PullRequest | None:
+    """The pull request whose policy gives the item's own verdict."""
+    pulls = _judged_pulls(item)
+    return max(pulls, key=lambda pull: (pull.repository.folded_name, pull.state == "open", pull.number), default=None)
+
+
+def _judged_pulls(item: Item) -> list[PullRequest]:
+    linked = [pull for pull in item.pulls if pull.repository.factory_id == item.factory_id]
+    return [pull for pull in linked if pull.state != "closed"] or linked
+
+
 class Assessor:
     def __init__(self, session: Session, public_url: str, *, instead: Policy | None = None) -> None:
         """`instead` replaces every stored policy."""
@@ -61,13 +72,11 @@ class Assessor:
 
     def item_gate(self, item: Item) -> Gate | None:
         """The item's one verdict, over all its pull requests. None until one has been evaluated."""
-        linked = [pull for pull in item.pulls if pull.repository.factory_id == item.factory_id]
-        pulls = [pull for pull in linked if pull.state != "closed"] or linked
-        if not pulls:
+        last = policy_pull(item)
+        if last is None:
             return None
-        last = max(pulls, key=lambda pull: (pull.repository.folded_name, pull.state == "open", pull.number))
         policy = self._policy(last.policy_digest)
-        return Gate(policy, (self._judge(item, pulls, policy, last),))
+        return Gate(policy, (self._judge(item, _judged_pulls(item), policy, last),))
 
     def _judge(self, item: Item, pulls: Sequence[PullRequest], policy: Policy, source: PullRequest) -> Verdict:
         facts = self.facts(item)

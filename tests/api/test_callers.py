@@ -51,6 +51,7 @@ TABLE = {
     "POST /me/agent-keys": [Case(PEOPLE, body(name="a"), needs_person="connect_needs_person", on_item=False)],
     "GET /work": [Case(EVERYONE, on_item=False)],
     "POST /work": [Case(MEMBERS, body(item=1))],
+    "POST /explain": [Case(EVERYONE, body(item=1)), Case(EVERYONE, body(pullRequest=PULL))],
     "GET /work/lookup": [Case(EVERYONE, {"params": ISSUE})],
     "GET /work/{number}": [Case(EVERYONE)],
     "GET /work/{number}/threads": [Case(EVERYONE)],

@@ -23,6 +23,9 @@ VALID = {
     "numbers as text": ("validator", CI + "when: { issue.labels: [404, 1.10], issue.type: 2 }"),
     "booleans as text": ("validator", "id: on\nrow: yes\nrequire: { session.ran: { command: true } }"),
     "a folded row": ("validator", "id: a\nrow: >\n  Two\n  lines\nrun: { where: ci, emit: a }"),
+    "a fresh result from CI": ("validator", CHECK + "run: { where: ci, emit: a, fresh: true, from: [ci] }"),
+    "a truth value in quotes": ("validator", CHECK + "run: { where: ci, emit: a, fresh: 'yes' }"),
+    "a named check": ("validator", CHECK + "require: { check: 3.12 }\nwhen: { skip_authors: ['a[bot]'] }"),
     "alternatives": ("validator", CHECK + "require: { any: [{ artifact: { kind: log, for: 1 } }] }"),
 }
 INVALID = {
@@ -37,6 +40,7 @@ INVALID = {
     "a field's name in place of its key": ("validator", CI + "when: { issue_type: Bug }"),
     "a number as an id": ("validator", CI.replace("id: a", "id: 1")),
     "a row of two lines": ("validator", CI.replace("row: A", 'row: "A\\nB"')),
+    "a word that is no truth value": ("validator", CHECK + "run: { where: ci, emit: a, fresh: maybe }"),
     "nested alternatives": ("validator", CHECK + "require: { any: [{ any: [{ emitted: a }] }] }"),
 }
 
@@ -70,3 +74,12 @@ def test_what_loads_fits(case):
 @pytest.mark.parametrize("case", INVALID)
 def test_a_wrong_key_or_value_does_not_fit(case):
     assert (loads(*INVALID[case]), fits(*INVALID[case])) == (False, False)
+
+
+def test_the_keys_that_this_project_added_are_marked():
+    pull_requests = schema_of("policy")["properties"]["pull_requests"]
+    assert "all" in pull_requests["enum"]
+    assert pull_requests["description"].endswith("(ours)")
+    sections = schema_of("validator")["$defs"]
+    for section, key in [("Run", "fresh"), ("Run", "from"), ("Requirement", "check"), ("When", "skip_authors")]:
+        assert sections[section]["properties"][key]["description"].endswith("(ours)")

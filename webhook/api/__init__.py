@@ -8,6 +8,7 @@ from webhook.api import (  # noqa: F401
     artifacts,
     claims,
     evidence,
+    explain,
     items,
     overrides,
     pull_results,

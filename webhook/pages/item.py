@@ -10,9 +10,10 @@ from werkzeug import Response
 
 from outerlayer import clock
 from outerlayer.refusal import invalid_request
-from outerlayer.store.tables import Evaluation, Item, Key, Member
+from outerlayer.store.tables import Evaluation, Item
 from outerlayer.store.tables.evidence import CommentAction
 from outerlayer.work import host_claims, items, review
+from outerlayer.work.actors import name_of
 from outerlayer.work.assess import Assessor
 from outerlayer.work.callers import Permission
 from outerlayer.work.facts import current_artifacts, sessions_on
@@ -139,14 +140,6 @@ def _show(access: Access, item_id: str) -> Response:
             sessions=sessions_on(session, item),
             threads=threads_of(item),
             history=session.scalars(history).all(),
-            who=lambda actor: _name_of(session, actor),
+            who=lambda actor: name_of(session, actor),
             Permission=Permission,
         )
-
-
-def _name_of(session: Session, actor: str) -> str:
-    kind, _, identity = actor.partition(":")
-    if kind == "actions":
-        return f"GitHub Actions run {identity}"
-    named = session.get(Member, identity) if kind == "user" else session.get(Key, identity) if kind == "key" else None
-    return named.name if named else "a host build"
