@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from pydantic import TypeAdapter
 from sqlalchemy import BindParameter, bindparam, select
 from sqlalchemy.orm import Session
 
@@ -14,6 +15,7 @@ from outerlayer.github.errors import NotFound
 from outerlayer.github.repository import RepositoryClient
 from outerlayer.report.check import (
     CHECK_NAME,
+    PREVIEW_NAME,
     Check,
     render_check,
     shared_check,
@@ -29,6 +31,7 @@ from tasks.digest import digest
 
 log = logging.getLogger(__name__)
 
+_STORED_CHECK = TypeAdapter(Check)
 _REPOSITORY_ID: BindParameter[int] = bindparam("repository_id")
 _SHA: BindParameter[str] = bindparam("sha")
 _PULLS = select(PullRequest).filter_by(repository_id=_REPOSITORY_ID, head_sha=_SHA)
@@ -89,6 +92,10 @@ def _wanted(
     group = None if checks["open"] else session.get(MergeGroup, (repository_id, sha))
     if group and (check := _group_check(session, assessor, group, runtime.settings.public_url)):
         checks["open"][check.name].append(check)
+    for pull in pulls:
+        if pull.proposed_digest and pull.preview and pull.preview["head_sha"] == sha:
+            preview = _STORED_CHECK.validate_python(pull.preview["check"])
+            checks["open"][preview.name].append(preview)
     return _worst(checks["open"]), _worst(checks["merged"])
 
 
@@ -121,7 +128,7 @@ class _Publisher:
         """What GitHub shows, once the pending runs that a newer one supersedes are ended."""
         shown: dict[str, Run] = {}
         for found in self.client.own_check_runs(self.sha):
-            if not found.name.startswith(CHECK_NAME):
+            if not found.name.startswith((CHECK_NAME, PREVIEW_NAME)):
                 continue
             if (older := shown.get(found.name)) and older.pending:
                 self.lease.begin_write()
@@ -144,6 +151,8 @@ class _Publisher:
             return
         self.lease.begin_write()
         run_id = None
+        # An update adds to a run's annotations and can remove none.
+        anew = anew or check.name.startswith(PREVIEW_NAME)
         # A completed run cannot go back to pending, and a re-run is answered with a run of its own.
         if current and (current.pending or not (pending or anew)):
             with suppress(NotFound):

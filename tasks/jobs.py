@@ -11,6 +11,7 @@ from tasks import (
     merge_queue,
     opening,
     policy,
+    preview,
     prune,
     pull,
     redelivery,
@@ -24,6 +25,7 @@ from tasks.execute import Handler, execute
 HANDLERS: dict[JobKind, Handler] = {
     JobKind.PULL: pull.run,
     JobKind.COMMIT: commit.run,
+    JobKind.PREVIEW: preview.run,
     JobKind.ISSUE: issue.run,
     JobKind.ITEM: item.run,
     JobKind.OPENING: opening.run,
@@ -38,7 +40,7 @@ HANDLERS: dict[JobKind, Handler] = {
     JobKind.PRUNE: prune.run,
 }
 # A burst of events for one of these becomes one run.
-_SETTLING = {JobKind.PULL, JobKind.ISSUE, JobKind.POLICY, JobKind.INSTALLATION}
+_SETTLING = {JobKind.PULL, JobKind.PREVIEW, JobKind.ISSUE, JobKind.POLICY, JobKind.INSTALLATION}
 
 
 def run_job(runtime: Runtime, key: str) -> Lease | None:

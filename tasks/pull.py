@@ -63,6 +63,9 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
     with logs.about(pull=f"{pull.repository.full_name}#{number}"):
         log.info("evaluated %s: %s", pull.head_sha[:7], report.gate.title)
         _publish_check(runtime, lease, pull, report, check, groups, assessor.item_ids)
+        if pull.proposed_digest or pull.preview:
+            with lease.transaction() as transaction:
+                transaction.mark(Mark(JobKind.PREVIEW.key(repository_id, number), background=lease.background))
         if pull.repository.writable:
             with spending_on(Urgency.BACKGROUND if lease.background else Urgency.COMMENT):
                 publish_comment(runtime, lease, pull, report, has_comments=found.comments != 0)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from outerlayer.github import models
 from outerlayer.github.app import InstallationClient
 from outerlayer.github.errors import NotFound, Refused
+from outerlayer.policy.problems import Problem
 from outerlayer.report.check import Check
 
 MAX_LISTED_FILES = 3000
@@ -145,8 +146,16 @@ class RepositoryClient:
 def _check_fields(check: Check) -> dict[str, Any]:
     pending = check.state == "in_progress"
     state = {"status": "in_progress"} if pending else {"status": "completed", "conclusion": check.state}
+    output: dict[str, Any] = {"title": check.title, "summary": check.summary}
+    if check.annotations:
+        output["annotations"] = [_annotation(problem) for problem in check.annotations]
     return state | {
         "details_url": check.details_url,
         "external_id": str(check.pull_number),
-        "output": {"title": check.title, "summary": check.summary},
+        "output": output,
     }
+
+
+def _annotation(problem: Problem) -> dict[str, Any]:
+    place = {"path": problem.file, "start_line": problem.line, "end_line": problem.line}
+    return place | {"annotation_level": "failure", "message": problem.message}

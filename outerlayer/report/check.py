@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
+from outerlayer.policy.problems import Problem
 from outerlayer.report.comment import Report, render_body
 from outerlayer.verdict.gate import CheckState
 
 CHECK_NAME = "OuterLayer evidence"
+PREVIEW_NAME = "OuterLayer policy"
 _WORST_FIRST = get_args(CheckState)
 
 
@@ -21,11 +23,16 @@ class Check:
     pull_number: int
     trusted: bool = True
     """False for a pull request from a fork or on no item: anyone can open one on someone else's commit."""
+    annotations: tuple[Problem, ...] = ()
 
 
 def check_name(base: str, trunk: bool) -> str:
     """A pass earned against a branch whose policy anyone can edit must not satisfy the required check."""
     return CHECK_NAME if trunk else f"{CHECK_NAME} ({base})"
+
+
+def preview_name(evidence_name: str) -> str:
+    return PREVIEW_NAME + evidence_name.removeprefix(CHECK_NAME)
 
 
 def render_check(report: Report, name: str, pull_number: int, *, fork: bool, home_url: str) -> Check:

@@ -8,6 +8,7 @@ from typing import Any
 class JobKind(StrEnum):
     PULL = "pull"
     COMMIT = "commit"
+    PREVIEW = "preview"
     ISSUE = "issue"
     ITEM = "item"
     OPENING = "opening"

@@ -62,6 +62,8 @@ def failing_jobs(session: Session, factory: Factory, *, for_operator: bool) -> l
         match kind:
             case JobKind.PULL if identity in names:
                 subject = f"{names[identity]}#{rest[0]}"
+            case JobKind.PREVIEW if identity in names:
+                subject = f"The policy preview of {names[identity]}#{rest[0]}"
             case JobKind.COMMIT if identity in names:
                 subject = f"{names[identity]}@{rest[0][:7]}"
             case JobKind.POLICY if identity in names:

@@ -58,6 +58,8 @@ class PullRequest(Table):
     check_digest: Mapped[str | None]
     comment_id: Mapped[int | None]
     comment_digest: Mapped[str | None]
+    preview: Mapped[dict[str, Any] | None]
+    """The `OuterLayer policy` check, and the head commit that it was worked out for."""
 
     repository: Mapped[Repository] = relationship()
     override: Mapped["Override | None"] = relationship(

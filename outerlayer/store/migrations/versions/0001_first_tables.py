@@ -282,6 +282,7 @@ def upgrade() -> None:
         sa.Column("check_digest", sa.Text()),
         sa.Column("comment_id", sa.BigInteger()),
         sa.Column("comment_digest", sa.Text()),
+        sa.Column("preview", sa.JSON()),
         sa.ForeignKeyConstraint(["repository_id"], ["repositories.id"], name="fk_pull_requests_repository_id"),
         sa.PrimaryKeyConstraint("repository_id", "number", name="pk_pull_requests"),
     )

@@ -1,0 +1,126 @@
+"""The check on a pull request that changes the policy: would its files load, and what would they change?"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from outerlayer.policy.model import Policy
+from outerlayer.policy.problems import Problem
+from outerlayer.report.markdown import code, link, prose, text
+from outerlayer.report.policy_changes import differences
+from outerlayer.report.sections import plural
+from outerlayer.verdict.gate import CheckState
+
+# GitHub takes no more in one request.
+MAX_ANNOTATIONS = 50
+# A summary holds two lists at most, and GitHub takes 65,535 bytes.
+MAX_LIST_BYTES = 28_000
+
+_STATES = {"failure": "failing", "in_progress": "waiting", "neutral": "neutral", "success": "passing"}
+_FOOTER = (
+    "<sub>This pull request is itself judged under the policy as it stands. "
+    "Re-run this check to compare the other pull requests as they are now.</sub>"
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: CheckState
+    title: str
+
+    def __str__(self) -> str:
+        return f"{_STATES[self.state]} ({self.title})"
+
+
+@dataclass(frozen=True)
+class Shift:
+    """An open pull request whose verdict would change."""
+
+    repository: str
+    number: int
+    url: str
+    private: bool
+    before: Outcome
+    after: Outcome
+
+
+@dataclass(frozen=True)
+class Forecast:
+    shifts: Sequence[Shift] = ()
+    compared: int = 0
+    over_the_limit: int = 0
+    unreadable: int = 0
+    skips_private: bool = False
+
+
+@dataclass(frozen=True)
+class Preview:
+    state: CheckState
+    title: str
+    summary: str
+    annotations: tuple[Problem, ...] = ()
+
+
+def faults(policy: Policy) -> Sequence[Problem]:
+    if unreadable := policy.unreadable:
+        return [Problem(unreadable.path, 1, f"This {unreadable.reason}")]
+    return policy.problems
+
+
+def failed_preview(problems: Sequence[Problem]) -> Preview:
+    lines = (f"{code(f'{each.file}:{each.line}')}: {prose(each.message)}" for each in problems)
+    blocks = ["The proposed files would not load.", _bullets(lines, len(problems))]
+    if len(problems) > MAX_ANNOTATIONS:
+        blocks.append(f"Only the first {MAX_ANNOTATIONS} are marked in the files.")
+    blocks.append("Run `outerlayer policy check` in a checkout to see every error before you push.")
+    title = f"The proposed policy has {plural(len(problems), 'error')}"
+    return Preview("failure", title, "\n\n".join(blocks), tuple(problems[:MAX_ANNOTATIONS]))
+
+
+def passed_preview(before: Policy, after: Policy, forecast: Forecast, *, public: bool) -> Preview:
+    """`public` says that anyone can read the repository in which this is shown."""
+    found = differences(before, after)
+    lines = [f"**Loosens the gate.** {each.sentence}" if each.loosens else each.sentence for each in found]
+    if repaired := faults(before):
+        lines.insert(0, f"Repairs {plural(len(repaired), 'error')} in the present files.")
+    title = plural(len(lines), "change") if lines else "No change to the rules"
+    if any(each.loosens for each in found):
+        title += ", loosening the gate"
+    if forecast.shifts:
+        title += f"; {plural(len(forecast.shifts), 'pull request')} would change verdict"
+    changes = _bullets(lines, len(lines)) or "The proposed files load, and ask for what the present ones do."
+    blocks = ["### What changes", changes, "### Open pull requests", *_forecast_blocks(forecast, public), _FOOTER]
+    return Preview("success", title, "\n\n".join(block for block in blocks if block))
+
+
+def _forecast_blocks(forecast: Forecast, public: bool) -> Iterator[str]:
+    if forecast.compared:
+        yield f"Of {plural(forecast.compared, 'pull request')} compared, {len(forecast.shifts)} would change verdict."
+    else:
+        yield "No other open pull request was compared."
+    named = [each for each in forecast.shifts if not (public and each.private)]
+    named.sort(key=lambda each: (each.repository, each.number))
+    yield _bullets(map(_shift_line, named), len(named))
+    if unnamed := len(forecast.shifts) - len(named):
+        yield f"Not named, because this repository is public: {plural(unnamed, 'pull request')} in private ones."
+    if forecast.skips_private:
+        yield "Left out, because this change comes from a fork: any pull request in a private repository."
+    if forecast.over_the_limit:
+        yield f"Left out, over the limit: the {plural(forecast.over_the_limit, 'pull request')} updated longest ago."
+    if forecast.unreadable:
+        yield f"Left out, because the App has no access: {plural(forecast.unreadable, 'pull request')}."
+
+
+def _shift_line(shift: Shift) -> str:
+    return f"{link(text(f'{shift.repository}#{shift.number}'), shift.url)}: {shift.before} → {shift.after}"
+
+
+def _bullets(lines: Iterable[str], count: int) -> str:
+    kept: list[str] = []
+    room = MAX_LIST_BYTES
+    for line in lines:
+        room -= len(f"- {line}\n".encode())
+        if room < 0:
+            kept.append(f"- … and {count - len(kept):,} more.")
+            break
+        kept.append(f"- {line}")
+    return "\n".join(kept)
