@@ -147,7 +147,8 @@ def _item_of_branch(session: Session, repository: Repository, found: models.Pull
     """The item whose branch this is, unless the two are linked already."""
     if found.fork or not found.head_ref.startswith(BRANCH_PREFIX):
         return None
-    item = session.scalar(select(Item).filter_by(factory_id=repository.factory_id, branch=found.head_ref))
+    named = select(Item).filter_by(factory_id=repository.factory_id, branch=found.head_ref)
+    item = session.scalar(named.where(Item.tracker != "pull"))
     link = find_link(item, repository.id, found.number) if item else None
     return item.id if item and (link is None or link.withdrawn_at) else None
 

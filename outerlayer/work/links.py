@@ -45,6 +45,8 @@ def link_pull(
     item: Item, repository_id: int, number: int, via: Literal["declared", "app", "branch", "own"], by: str
 ) -> bool:
     """Returns whether the link is new. The caller touches the item."""
+    if item.tracker == "pull" and via != "own":
+        raise Refusal("item_has_no_issue", f"Item {item.number} is one pull request's own. Use an issue's item.")
     link = find_link(item, repository_id, number)
     if link and not link.withdrawn_at:
         return False
