@@ -1,6 +1,6 @@
 """Under `pull_requests: all`, a pull request that is on no item gets one of its own."""
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from outerlayer import clock
 from outerlayer.store.database import Transaction
@@ -38,6 +38,8 @@ def settle_own_item(transaction: Transaction, pull: PullRequest, factory_id: str
         for item in (item for item in items if item is not own and not item.removed_at):
             _hand_over_results(transaction, own, item)
             touch(item, except_key=job_key)
+        # Should the own item count again, a pass left on it would hide any fail recorded in between.
+        transaction.execute(delete(Result).filter_by(item_id=own.id, passed=True))
 
 
 def _hand_over_results(transaction: Transaction, own: Item, item: Item) -> None:
