@@ -39,13 +39,16 @@ def factory_named(session: Session, name: str) -> Factory:
 
 def control_plane_of(factory: Factory) -> Repository | None:
     """The repository whose policy judges all of the factory's; None when each is judged under its own."""
-    # Every evaluation asks, so this must not load a large factory's whole list.
-    session = object_session(factory)
-    assert session, "the factory's session has ended"
-    if factory.control_plane == "default":
-        first_two = session.scalars(_FIRST_TWO, {"factory_id": factory.id}).all()
-        return first_two[0] if len(first_two) == 2 else None
-    return session.get_one(Repository, factory.control_plane_id) if factory.control_plane == "named" else None
+    if factory.control_plane == "none":
+        return None
+    # Every evaluation asks, so this must not be what loads a large factory's whole list.
+    session = None if "repositories" in vars(factory) else object_session(factory)
+    if factory.control_plane == "named":
+        if session:
+            return session.get_one(Repository, factory.control_plane_id)
+        return next(each for each in factory.repositories if each.id == factory.control_plane_id)
+    linked = session.scalars(_FIRST_TWO, {"factory_id": factory.id}).all() if session else factory.repositories
+    return linked[0] if len(linked) > 1 else None
 
 
 def describe_policy_source(factory: Factory) -> str:

@@ -2,6 +2,7 @@
 
 from sqlalchemy.orm import Session
 
+from outerlayer.github.errors import Refused
 from outerlayer.github.repository import MAX_LISTED_FILES
 from outerlayer.policy.model import Policy
 from outerlayer.runtime import Runtime
@@ -34,8 +35,14 @@ def _assessor(runtime: Runtime, session: Session, policy: Policy) -> Assessor:
 def _complete(runtime: Runtime, pull: PullRequest, policy: Policy) -> None:
     """Only in memory: a reading session is never flushed."""
     if policy.reads_paths and pull.paths_read_for is None:
-        files = list(client_for(runtime, pull.repository).changed_files(pull.number))
-        pull.paths = [path for each in files for path in (each.filename, each.previous_filename) if path]
-        pull.coverage = "complete" if len(files) < MAX_LISTED_FILES else "cut-short"
+        try:
+            files = list(client_for(runtime, pull.repository).changed_files(pull.number))
+        except Refused as error:
+            # For a diff too large to produce, every path counts as changed, which is what the row says already.
+            if error.status != 422:
+                raise
+        else:
+            pull.paths = [path for each in files for path in (each.filename, each.previous_filename) if path]
+            pull.coverage = "complete" if len(files) < MAX_LISTED_FILES else "cut-short"
     if policy.check_names:
         pull.checks = read_named_checks(client_for(runtime, pull.repository), pull.head_sha, policy)
