@@ -188,7 +188,6 @@ def _show(access: Access) -> Response:
 
     with runtime().database.read() as session:
         policies = [policy_at(session, each.policy_digest) if each.policy_digest else None for each in repositories]
-        attached = session.get_one(Factory, factory.id)
         changes = select(AuditEntry).filter_by(factory_id=factory.id).order_by(AuditEntry.id.desc())
         return render(
             "settings.html",
@@ -197,8 +196,8 @@ def _show(access: Access) -> Response:
             switch_label=factories.SWITCH,
             repositories=list(zip(repositories, switchable, policies, strict=True)),
             describe_effect=describe_effect,
-            control_plane=factories.control_plane_of(attached),
-            policy_source=factories.describe_policy_source(attached),
+            control_plane=factories.control_plane_of(factory),
+            policy_source=factories.describe_policy_source(factory),
             trackers={each.tracker: each for each in trackers.list_trackers(session, factory.id)},
             installations=list(installations),
             last_delivery=operations.last_delivery_at(session),
