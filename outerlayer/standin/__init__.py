@@ -2,7 +2,7 @@
 
 from .checks import CheckRun
 from .faults import Fault
-from .git import Submodule, Symlink
+from .git import Executable, Submodule, Symlink
 from .hub import StandIn
 from .installation import Installation
 from .issues import Comment, Issue
@@ -14,6 +14,7 @@ __all__ = [
     "CheckRun",
     "Comment",
     "Delivery",
+    "Executable",
     "Fault",
     "Installation",
     "Issue",

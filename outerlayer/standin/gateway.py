@@ -13,7 +13,7 @@ from werkzeug import Request, Response
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map
 
-from . import manifest, oauth, oidc
+from . import git_http, manifest, oauth, oidc
 from .api import apps, checks, git, issues, pulls, repositories
 from .api.routing import Ask, Credential, Endpoint, reply
 from .basics import Refusal, not_found
@@ -51,6 +51,9 @@ def _serve_page(hub: StandIn, request: Request) -> Response | HTTPException:
     failure = _failure(fault)
     if failure and fault and not fault.lands:
         return failure
+    if git_http.PATH.fullmatch(request.path):
+        answer = git_http.serve(hub, request)
+        return failure or answer
     try:
         page, arguments = _web_routes().bind("").match(request.path, request.method)
         with hub.change():

@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,7 +10,12 @@ from typing import NamedTuple
 
 from .basics import large_id, now
 
-FILE, SYMLINK, SUBMODULE, TREE = "100644", "120000", "160000", "040000"
+FILE, EXECUTABLE, SYMLINK, SUBMODULE, TREE = "100644", "100755", "120000", "160000", "040000"
+
+
+@dataclass(frozen=True)
+class Executable:
+    content: str
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,7 @@ class Submodule:
     sha: str = "5" * 40
 
 
-Files = Mapping[str, str | bytes | Symlink | Submodule | None]
+Files = Mapping[str, str | bytes | Executable | Symlink | Submodule | None]
 
 
 class Entry(NamedTuple):
@@ -37,6 +43,7 @@ class Commit(NamedTuple):
     message: str
     at: int
     generation: int
+    encoded: bytes
 
 
 class Change(NamedTuple):
@@ -54,8 +61,22 @@ class Comparison(NamedTuple):
     behind_by: int
 
 
+def with_header(kind: str, content: bytes) -> bytes:
+    return f"{kind} {len(content)}\0".encode() + content
+
+
+def encode_tree(entries: Mapping[str, Entry]) -> bytes:
+    rows = (os.fsencode(f"{mode.lstrip('0')} {name}\0") + bytes.fromhex(sha) for name, (mode, sha) in entries.items())
+    return b"".join(rows)
+
+
+def parents_of(commit: bytes) -> tuple[str, ...]:
+    header = commit.partition(b"\n\n")[0].split(b"\n")
+    return tuple(line.split()[1].decode() for line in header if line.startswith(b"parent "))
+
+
 def _hash(kind: str, content: bytes) -> str:
-    return hashlib.sha1(f"{kind} {len(content)}\0".encode() + content, usedforsecurity=False).hexdigest()
+    return hashlib.sha1(with_header(kind, content), usedforsecurity=False).hexdigest()
 
 
 class ObjectStore:
@@ -84,6 +105,21 @@ class ObjectStore:
             yield prefix + name, entry
             if recursive and entry.mode == TREE:
                 yield from self.walk(entry.sha, recursive=True, prefix=f"{prefix}{name}/")
+
+    def entry(self, commit: str, path: str) -> Entry | None:
+        entry: Entry | None = Entry(TREE, self.commits[commit].tree)
+        for name in path.split("/"):
+            entry = self.trees[self._subtree(entry)].get(name)
+        return entry
+
+    def add_commit(self, encoded: bytes) -> str:
+        """Take a commit in git's own form. Its tree and its parents must be here already."""
+        header, _, message = encoded.decode(errors="replace").partition("\n\n")
+        fields = dict(line.partition(" ")[::2] for line in header.split("\n"))
+        sha, parents, at = _hash("commit", encoded), parents_of(encoded), int(fields["committer"].split()[-2])
+        generation = 1 + max((self.commits[parent].generation for parent in parents), default=0)
+        self.commits[sha] = Commit(sha, fields["tree"], parents, message.rstrip("\n"), at, generation, encoded)
+        return sha
 
     def compare(self, base: str, head: str) -> Comparison:
         if (base, head) not in self._comparisons:
@@ -175,12 +211,14 @@ class ObjectStore:
                 del entries[name]
         return self._store_tree(entries)
 
-    def _store_file(self, content: str | bytes | Symlink | Submodule | None) -> Entry | None:
+    def _store_file(self, content: str | bytes | Executable | Symlink | Submodule | None) -> Entry | None:
         match content:
             case None:
                 return None
             case Submodule(sha):
                 return Entry(SUBMODULE, sha)
+            case Executable(text):
+                return Entry(EXECUTABLE, self._store_blob(text))
             case Symlink(target):
                 return Entry(SYMLINK, self._store_blob(target))
             case _:
@@ -194,10 +232,9 @@ class ObjectStore:
 
     def _store_tree(self, entries: dict[str, Entry]) -> str:
         # Git sorts a folder as if its name ended in a slash.
-        ordered = sorted(entries.items(), key=lambda item: item[0] + "/" * (item[1].mode == TREE))
-        rows = (f"{mode.lstrip('0')} {name}\0".encode() + bytes.fromhex(sha) for name, (mode, sha) in ordered)
-        sha = _hash("tree", b"".join(rows))
-        self.trees[sha] = dict(ordered)
+        ordered = dict(sorted(entries.items(), key=lambda item: item[0] + "/" * (item[1].mode == TREE)))
+        sha = _hash("tree", encode_tree(ordered))
+        self.trees[sha] = ordered
         return sha
 
     def _store_commit(self, tree: str, parents: tuple[str, ...]) -> str:
@@ -205,7 +242,4 @@ class ObjectStore:
         message, at = f"Change {large_id()}", now()
         person = f"contributor <contributor@example.com> {at} +0000"
         lines = [f"tree {tree}", *(f"parent {sha}" for sha in parents), f"author {person}", f"committer {person}"]
-        sha = _hash("commit", "\n".join([*lines, "", message, ""]).encode())
-        generation = 1 + max((self.commits[parent].generation for parent in parents), default=0)
-        self.commits[sha] = Commit(sha, tree, parents, message, at, generation)
-        return sha
+        return self.add_commit("\n".join([*lines, "", message, ""]).encode())

@@ -9,6 +9,7 @@ from typing import Any, Self
 from . import oidc
 from .app import DEFAULT_EVENTS, DEFAULT_PERMISSIONS, App, Token
 from .basics import Json
+from .disk import DiskCopy
 from .faults import ArmedFault, Fault
 from .gateway import API_PREFIX, application
 from .installation import Installation
@@ -63,6 +64,7 @@ class StandIn(Webhooks):
         self.offered_manifests: dict[str, tuple[Manifest, str, str | None]] = {}  # with the owner and the state
         self.manifest_codes: dict[str, float] = {}  # when each expires
         self._faults: list[ArmedFault] = []
+        self._disk_copies: dict[int, DiskCopy] = {}
         self._server: Server | None = None
 
     def __enter__(self) -> Self:
@@ -80,6 +82,8 @@ class StandIn(Webhooks):
             self.stopping.set()
             self._server.stop()
             self._stop_sending()
+            for copy in self._disk_copies.values():
+                copy.remove()
 
     @property
     def url(self) -> str:
@@ -114,6 +118,12 @@ class StandIn(Webhooks):
     ) -> str:
         """An Actions OIDC token. Overriding a claim with None leaves it out."""
         return oidc.actions_token(repo, ref, audience, claim_overrides)
+
+    def disk_copy(self, repository: Repository) -> DiskCopy:
+        with self.lock:
+            if repository.id not in self._disk_copies:
+                self._disk_copies[repository.id] = DiskCopy(repository.git)
+            return self._disk_copies[repository.id]
 
     def inject(self, fault: Fault) -> None:
         with self.lock:

@@ -33,6 +33,7 @@ class Repository:
         self.created_at = now()
         self.git = ObjectStore()
         self.branches = {default_branch: self.git.commit(None, files)}
+        self.other_refs: dict[str, str] = {}  # tags and the like, by full name; only git sees them
         self.protected: set[str] = set()
         self.required_by_protection: dict[str, list[str]] = {}  # check names, by branch
         self.required_by_ruleset: dict[str, list[str]] = {}
@@ -63,8 +64,17 @@ class Repository:
     def html_url(self) -> str:
         return f"{self.hub.url}/{self.full_name}"
 
+    @property
+    def clone_url(self) -> str:
+        return f"{self.html_url}.git"
+
     def tip(self, branch: str) -> str:
         return self.branches[branch]
+
+    def read(self, ref: str, path: str) -> str | None:
+        """The text of a file at a branch or commit, or None where there is no such file."""
+        entry = self.git.entry(self._commit_of(ref), path)
+        return self.git.blobs[entry.sha].decode() if entry and entry.sha in self.git.blobs else None
 
     def resolve(self, ref: str) -> str | None:
         """The commit that a SHA or a branch names."""
