@@ -32,6 +32,8 @@ class Result(Recorded, Table):
 
     id: Mapped[Serial]
     item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
+    judged: Mapped[dict[str, Any] | None]
+    """From a runner's judge: by check item, a digest of what it read."""
 
 
 class HeldResult(Recorded, Table):

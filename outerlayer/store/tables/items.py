@@ -148,6 +148,9 @@ class Claim(Table):
     stop: Mapped[dict[str, Any] | None]
     log: Mapped[str | None] = mapped_column(deferred=True)
     log_stored_at: Mapped[datetime | None]
+    progress: Mapped[str | None]
+    """The agent's latest status line."""
+    report: Mapped[str | None] = mapped_column(deferred=True)
 
     item: Mapped[Item] = relationship(back_populates="claims")
     request: Mapped[BuildRequest | None] = relationship()

@@ -1,0 +1,139 @@
+"""The runner's settings file."""
+
+import re
+import socket
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+import platformdirs
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
+
+from outerlayer.policy.document import DocumentError, parse
+from outerlayer.policy.problems import Problem, invalid, problems_from, shown
+from outerlayer.policy.vocabulary import LINE_RULE, MAX_FILE_BYTES, Line, Section
+from outerlayer.refusal import Refusal
+
+Preset: TypeAlias = Literal["claude", "codex"]
+
+_UNITS = {"s": 1, "m": 60, "h": 3600}
+_DURATION_RULE = "a time with its unit, such as `90s`, `20m` or `2h`"
+
+
+def _seconds(text: object) -> int:
+    found = re.fullmatch(r"([0-9]{1,6}) ?([smh])", str(text).strip().lower())
+    if found is None:
+        raise ValueError(_DURATION_RULE)
+    return int(found[1]) * _UNITS[found[2]]
+
+
+def spoken(seconds: float) -> str:
+    """A time as the file would give it."""
+    unit = next(unit for unit, length in reversed(_UNITS.items()) if round(seconds) % length == 0)
+    return f"{round(seconds) // _UNITS[unit]}{unit}"
+
+
+def _absolute(path: Path) -> Path:
+    path = Path.home().joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
+    if not path.is_absolute():
+        raise invalid(f"{shown(str(path))} is a relative path. Start it with `/` or `~/`.")
+    return path
+
+
+def _not_ours(name: str) -> str:
+    if name.startswith("OUTERLAYER_") or name == "HOME":
+        raise invalid(f"The runner sets or withholds `{name}` itself. Remove it.")
+    return name
+
+
+Seconds: TypeAlias = Annotated[int, BeforeValidator(_seconds)]
+Folder: TypeAlias = Annotated[Path, AfterValidator(_absolute)]
+Variable: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$"), AfterValidator(_not_ours)]
+Script: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
+Word: TypeAlias = Annotated[str, StringConstraints(pattern=r"^\w[\w.:/@\[\]-]*$", max_length=200)]
+
+
+class Lenient(Section):
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_emptied_keys(cls, given: Any) -> Any:
+        # Commenting out a section's last entry leaves null behind.
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+
+class Program(Lenient):
+    command: Script | None = Field(None, description="a shell line")
+    model: Word | None = Field(None, description="a model's name")
+    effort: Word | None = Field(None, description="one word, such as `high`")
+
+
+class Folders(Lenient):
+    read: list[Folder] = Field([], description="a list of paths")
+    write: list[Folder] = Field([], description="a list of paths")
+
+
+class Author(Lenient):
+    name: Line = Field("OuterLayer build", description=LINE_RULE)
+    email: Line = Field("build@outerlayer.invalid", description=LINE_RULE)
+
+
+class Limits(Lenient):
+    build: Seconds = Field(2 * 3600, gt=0, description=_DURATION_RULE)
+    idle: Seconds = Field(20 * 60, gt=0, description=_DURATION_RULE)
+    setup: Seconds = Field(15 * 60, gt=0, description=_DURATION_RULE)
+    check: Seconds = Field(15 * 60, gt=0, description=_DURATION_RULE)
+    ci: Seconds = Field(10 * 60, description=_DURATION_RULE)
+    claim: Seconds = Field(5 * 60, ge=3, le=900, description="a time with its unit, from `3s` to `15m`")
+
+
+class Config(Program):
+    agent: Preset | None = Field(None, description="`claude` or `codex`")
+    judge: Program = Field(Program(), description="a mapping with `model`, `effort` or `command`")
+    setup: Script | None = Field(None, description="a shell line")
+    environment: list[Variable] = Field([], description="a list of variables' names, without values")
+    folders: Folders = Field(Folders(), description="a mapping with `read` or `write`")
+    limits: Limits = Field(Limits(), description="a mapping of limits to times")
+    author: Author = Field(Author(), description="a mapping with `name` or `email`")
+    name: Line = Field(default_factory=socket.gethostname, description=LINE_RULE)
+    state: Folder = Field(
+        default_factory=lambda: platformdirs.user_state_path("outerlayer") / "runner", description="a path"
+    )
+
+    @model_validator(mode="after")
+    def _one_agent(self) -> Self:
+        if self.agent and self.command:
+            raise invalid("`agent` and `command` each name the program to run. Keep one.", "command")
+        return self
+
+
+def default_path() -> Path:
+    return platformdirs.user_config_path("outerlayer") / "runner.yaml"
+
+
+def load_config(path: Path | None, **flags: str | None) -> Config:
+    """Flags beat the file. Without `path`, the default file may be absent."""
+    config = _read(path or default_path()) if path or default_path().exists() else Config()
+    given = {name: value for name, value in flags.items() if value is not None}
+    if given.keys() >= {"agent", "command"}:
+        raise Refusal("invalid_usage", "Pass --agent or --command, not both.")
+    try:
+        checked = Config.model_validate(given)
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0])
+        raise Refusal("invalid_usage", f"--{name} must be {Config.model_fields[name].description}.") from None
+    replaced = {"agent": None, "command": None} if checked.agent or checked.command else {}
+    return config.model_copy(update=replaced | {name: getattr(checked, name) for name in given})
+
+
+def _read(path: Path) -> Config:
+    with path.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    try:
+        if len(data) > MAX_FILE_BYTES:
+            raise DocumentError(1, f"This file is over the limit of {MAX_FILE_BYTES >> 10} KB.")
+        document = parse(data)
+        return Config.model_validate({} if document.value is None else document.value)
+    except DocumentError as error:
+        problems = [Problem(str(path), error.line, error.message)]
+    except ValidationError as error:
+        problems = problems_from(error, Config, str(path), document)
+    raise Refusal("invalid_config", "\n".join(map(str, problems)))

@@ -1,0 +1,97 @@
+"""A new home, folders and variables for one program: the agent, a check or the judge."""
+
+import os
+import shlex
+import stat
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from outerlayer.runner import process, sandbox
+from outerlayer.runner.config import Config
+from outerlayer.runner.process import Ran, Watch
+
+_ALWAYS_PASSED = ("LANG", "LC_ALL", "TZ")
+
+
+class Environment:
+    """Paths are relative to `root`, which the program sees as /outerlayer. Leaving the `with` block deletes it."""
+
+    def __init__(self, config: Config, root: Path, *, sandboxed: bool, may_write: bool = True) -> None:
+        """Without `may_write`, the host folders that the settings make writable are left out."""
+        self.root = root
+        self._config = config
+        self._sandboxed = sandboxed
+        self._may_write = may_write
+        self._writable: dict[str, bool] = {}
+
+    def __enter__(self) -> Self:
+        self.root.mkdir(mode=0o700, parents=True)
+        self.folder("home")
+        self.folder("tmp")
+        launcher = self.folder("bin", writable=False) / "outerlayer"
+        python = f"PYTHONPATH={shlex.quote(str(sandbox.package_root()))} exec {shlex.quote(sys.executable)}"
+        launcher.write_text(f'#!/bin/sh\n{python} -P -m outerlayer "$@"\n')
+        launcher.chmod(0o700)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        process.remove_tree(self.root)
+
+    def folder(self, name: str, *, writable: bool = True) -> Path:
+        """Makes a folder that the program will see, and returns its place on the host."""
+        self._writable[name] = writable
+        (self.root / name).mkdir(parents=True, exist_ok=True)
+        return self.root / name
+
+    def protect(self, path: str) -> None:
+        """Makes something in a writable folder read-only."""
+        self._writable[path] = False
+
+    def inside(self, path: str) -> str:
+        """The path as the program sees it."""
+        return str((sandbox.ROOT if self._sandboxed else self.root) / path)
+
+    def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        cwd: str,
+        seconds: float,
+        watch: Watch,
+        variables: Mapping[str, str] | None = None,
+        passing: Iterable[str] = (),
+        stdin: Path | None = None,
+        output: Path | None = None,
+    ) -> Ran:
+        """A string is a shell line. `passing` names variables of the runner's to let in besides the settings' own."""
+        words = ["/bin/sh", "-c", command] if isinstance(command, str) else list(command)
+        if self._sandboxed:
+            own = {sandbox.ROOT / name: (self.root / name, writable) for name, writable in self._writable.items()}
+            words[:0] = sandbox.bubblewrap(self._config, own, sandbox.ROOT / cwd, may_write=self._may_write)
+        names = [*_ALWAYS_PASSED, *self._config.environment, *passing]
+        every = {name: os.environ[name] for name in names if name in os.environ} | {
+            "PATH": os.pathsep.join([self.inside("bin"), *filter(os.path.isabs, os.get_exec_path())]),
+            "HOME": self.inside("home"),
+            "TMPDIR": self.inside("tmp"),
+            **(variables or {}),
+        }
+        start = self.root if self._sandboxed else self.root / cwd
+        return process.run(words, cwd=start, variables=every, seconds=seconds, watch=watch, stdin=stdin, output=output)
+
+    def read(self, path: str, limit: int, *, from_end: bool = False) -> bytes | None:
+        """At most `limit` bytes of a file that the program wrote straight into one of its folders.
+
+        None for anything but a plain file: a link could name a file of the host's, and a pipe would never end.
+        """
+        try:
+            descriptor = os.open(self.root / path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        except OSError:
+            return None
+        try:
+            found = os.fstat(descriptor)
+            start = max(0, found.st_size - limit) if from_end else 0
+            return os.pread(descriptor, limit, start) if stat.S_ISREG(found.st_mode) else None
+        finally:
+            os.close(descriptor)

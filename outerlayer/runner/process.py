@@ -1,0 +1,108 @@
+"""Running other people's programs: bounded in time and output, and with nothing left behind."""
+
+import os
+import selectors
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from outerlayer.runner.config import spoken
+
+Ending: TypeAlias = Literal["exited", "timed_out", "flooded", "dismissed"]
+Watch: TypeAlias = Callable[[bool], bool | None]
+"""Called several times a second, with whether output came. It returns True to end the program, or raises."""
+
+MAX_OUTPUT_BYTES = 256 << 20
+TAIL_BYTES = 64 << 10
+_TICK_SECONDS = 0.1
+_KEEPER = Path(__file__).with_name("keeper.py")
+
+
+@dataclass(frozen=True)
+class Ran:
+    ending: Ending
+    status: int
+    seconds: float
+    """The limit that it had."""
+    tail: str
+    """The end of its output, secrets and all."""
+
+    @property
+    def ok(self) -> bool:
+        return self.ending == "exited" and self.status == 0
+
+    @property
+    def how(self) -> str:
+        """Completes "The command ..."."""
+        if self.ending == "timed_out":
+            return f"ran past its limit of {spoken(self.seconds)}"
+        if self.ending == "flooded":
+            return f"wrote more than {MAX_OUTPUT_BYTES >> 20} MB of output"
+        return f"exited with status {self.status}"
+
+
+@contextmanager
+def kept(command: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """Once the block is left, none of the command's processes is alive."""
+    theirs, ours = os.pipe()
+    with ExitStack() as stack:
+        with os.fdopen(theirs, "rb"):
+            control = stack.enter_context(os.fdopen(ours, "wb"))
+            keeper = [sys.executable, "-I", "-S", str(_KEEPER), str(theirs), *command]
+            process = subprocess.Popen(keeper, pass_fds=[theirs], start_new_session=True, **options)
+        with process, control:
+            yield process
+
+
+def run(
+    command: Sequence[str],
+    *,
+    cwd: Path,
+    variables: Mapping[str, str],
+    seconds: float,
+    watch: Watch,
+    stdin: Path | None = None,
+    output: Path | None = None,
+) -> Ran:
+    """`output` gets standard output and standard error together."""
+    deadline, size, tail = time.monotonic() + seconds, 0, b""
+    ending: Ending | None = None
+    with (
+        Path(stdin or os.devnull).open("rb") as source,
+        Path(output or os.devnull).open("wb") as sink,
+        kept(
+            command, cwd=cwd, env=variables, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        ) as process,
+        selectors.DefaultSelector() as selector,
+    ):
+        assert process.stdout
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while ending is None:
+            ready = selector.select(_TICK_SECONDS)
+            chunk = os.read(process.stdout.fileno(), 1 << 20) if ready else b""
+            sink.write(chunk)
+            size, tail = size + len(chunk), (tail + chunk)[-TAIL_BYTES:]
+            # The keeper holds the pipe open to its own end, so the end of the output is the end of the tree.
+            if not chunk and (ready or process.poll() is not None):
+                process.wait()
+                ending = "exited"
+            elif watch(bool(chunk)):
+                ending = "dismissed"
+            elif size > MAX_OUTPUT_BYTES:
+                ending = "flooded"
+            elif time.monotonic() > deadline:
+                ending = "timed_out"
+    # A cut line may hold the end of a secret, which nothing would recognise.
+    whole_lines = tail.partition(b"\n")[2] if size > TAIL_BYTES else tail
+    return Ran(ending, process.returncode, seconds, whole_lines.decode(errors="replace"))
+
+
+def remove_tree(folder: Path) -> None:
+    """Builds leave folders that are read-only, or nested deeper than Python recurses."""
+    for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+        subprocess.run([*command, folder], capture_output=True, check=False)
