@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
-from outerlayer.agent import activity, transcript
+from outerlayer.agent import activity
 from outerlayer.agent.activity import Command
 from outerlayer.agent.transcript import read_transcript
 from tests.support.transcripts import FINISHED, bash, record, tool, write_transcript
@@ -76,7 +76,7 @@ def test_only_commands_edits_and_figures_are_kept():
 
 
 def test_lines_that_cannot_be_read_are_passed_over(monkeypatch):
-    monkeypatch.setattr(transcript, "MAX_RECORD_LENGTH", 5000)
+    monkeypatch.setattr("outerlayer.agent.records.MAX_RECORD_LENGTH", 5000)
     odd = [None, [], {"type": "user", "message": 1}, record("assistant", [1, {"type": "tool_use", "id": []}], at="x")]
     call, result = bash("last")
     path = write_transcript([*odd, *bash("long", "x" * 12_000), *bash("whole"), call])

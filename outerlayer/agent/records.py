@@ -1,0 +1,30 @@
+"""Reads files of JSON records a line at a time."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+MAX_RECORD_LENGTH = 4 << 20
+
+
+class Records:
+    def __init__(self) -> None:
+        self.unreadable = 0
+        """Lines that were passed over, because they are too long or are not JSON."""
+
+    def read(self, path: Path) -> Iterator[dict[str, Any]]:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            while line := file.readline(MAX_RECORD_LENGTH):
+                if len(line) == MAX_RECORD_LENGTH and not line.endswith("\n"):
+                    while line and not line.endswith("\n"):
+                        line = file.readline(1 << 16)
+                    self.unreadable += 1
+                    continue
+                try:
+                    record = json.loads(line)
+                except (ValueError, RecursionError):
+                    self.unreadable += not line.isspace()
+                    continue
+                if isinstance(record, dict):
+                    yield record
