@@ -34,3 +34,16 @@ def write_transcript(records, path="s1.jsonl"):
     with path.open("w") as file:
         file.writelines(json.dumps(each) + "\n" for each in records)
     return path
+
+
+def codex_thread(thread="t1"):
+    return {"type": "thread.started", "thread_id": thread}
+
+
+def codex_command(command, code=0, status="completed", name=None):
+    """The events with which `codex exec --json` starts and completes a command."""
+    item = {"id": name or f"item_{next(_ids)}", "type": "command_execution", "command": command}
+    return [
+        {"type": "item.started", "item": item | {"aggregated_output": "", "exit_code": None, "status": "in_progress"}},
+        {"type": "item.completed", "item": item | {"aggregated_output": "done", "exit_code": code, "status": status}},
+    ]
