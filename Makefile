@@ -17,8 +17,9 @@ demo: install
 serve: install
 	$(BIN)/outerlayer serve
 
+# More processes than cores, because tests that start real servers spend much of their time waiting.
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet
+	$(BIN)/pytest --numprocesses 4 --dist worksteal --quiet
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 import os
 import shutil
+import tempfile
 from contextlib import ExitStack
 
 import pytest
@@ -7,9 +8,17 @@ import pytest
 from outerlayer.runtime import Runtime
 from outerlayer.settings import Settings
 from tests.support.services import MissingProgram, Postgres, Redis
+from tests.support.shortcuts import take_shortcuts
 from tests.support.world import World
 
 KEPT_VARIABLES = ("PATH", "PYTHONPATH", "CI", "LANG", "TMPDIR")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shortcuts(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        take_shortcuts(monkeypatch, tmp_path_factory.mktemp("templates"))
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -18,9 +27,12 @@ def clean_environment(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name not in KEPT_VARIABLES and not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    # Not mktemp, which lists every earlier test's folders to find a free number.
+    home, cwd = (tempfile.mkdtemp(prefix=name, dir=tmp_path_factory.getbasetemp()) for name in ("home-", "cwd-"))
+    monkeypatch.setenv("HOME", home)
+    monkeypatch.setenv("SSL_CERT_DIR", home)  # nothing here uses TLS, and each client would load every certificate
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+    monkeypatch.chdir(cwd)
 
 
 @pytest.fixture(scope="session")
@@ -54,7 +66,7 @@ def service(kind):
 @pytest.fixture(scope="session")
 def postgres():
     """Shared: take a `new_database()`, and start the server again if you stop it."""
-    with service(Postgres) as server:
+    with service(lambda: Postgres("-c fsync=off")) as server:
         yield server
 
 

@@ -8,8 +8,20 @@ from wsgiref.types import WSGIApplication
 from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.server import create_server
+from waitress.task import ThreadedTaskDispatcher
 
-THREADS = 64
+MOST_THREADS = 64
+
+
+class _Threads(ThreadedTaskDispatcher):
+    """Started as requests need them: most stand-ins never see two at once."""
+
+    def add_task(self, task: Any) -> None:
+        with self.lock:
+            needed = min(self.active_count + len(self.queue) + 1, MOST_THREADS)
+        if needed > len(self.threads):
+            self.set_thread_count(needed)
+        super().add_task(task)
 
 
 class _Channel(HTTPChannel):
@@ -22,7 +34,7 @@ class Server:
     def __init__(self, application: WSGIApplication) -> None:
         self._sockets: dict[int, Any] = {}
         server = create_server(
-            application, map=self._sockets, host="127.0.0.1", port=0, threads=THREADS, connection_limit=1000
+            application, map=self._sockets, host="127.0.0.1", port=0, _dispatcher=_Threads(), connection_limit=1000
         )
         self._waitress = cast(Any, server)  # the stubs lack the port, the trigger and the dispatcher
         self._waitress.channel_class = _Channel

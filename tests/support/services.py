@@ -147,7 +147,7 @@ class _Service:
 class Postgres(_Service):
     stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
 
-    def __init__(self):
+    def __init__(self, options=""):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         initdb = shutil.which("initdb", path=os.pathsep.join([os.environ["PATH"], *map(str, debian)]))
         if initdb is None:
@@ -167,7 +167,7 @@ class Postgres(_Service):
             return Process(name, command, self.folder, {"PATH": os.defpath, "LC_ALL": "C"}, **account)
 
         self._initdb = program("initdb", "-U outerlayer -A scram-sha-256 --pwfile password -E UTF8 --no-sync")
-        self.process = program("postgres", f"-h 127.0.0.1 -p {self.port} -N 300 -c unix_socket_directories=")
+        self.process = program("postgres", f"-h 127.0.0.1 -p {self.port} -N 300 -c unix_socket_directories= {options}")
 
     def start(self):
         if not (self.folder / "data").exists() and self._initdb.start().wait():

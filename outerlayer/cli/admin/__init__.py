@@ -1,5 +1,7 @@
 """`outerlayer admin`."""
 
+import gc
+
 import click
 from sqlalchemy import select
 
@@ -53,3 +55,6 @@ def login_link(as_json: bool) -> None:
 
 for command in (app.app, factory.factory, repo.repo, key.key, tracker.tracker):
     admin.add_command(command)
+
+# Otherwise a fifth of a command's time goes on collecting, at exit, what these imports made.
+gc.freeze()
