@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Collection
+from pathlib import PurePosixPath
 
 from outerlayer.github.errors import NotFound, Unavailable
 from outerlayer.github.models import TreeEntry
@@ -21,6 +22,24 @@ def read_policy_files(repository: RepositoryClient, commit: str) -> PolicyFiles:
         return _by_sha.get_or_make((repository.id, commit), lambda: _at_commit(repository, commit))
     except NotFound:
         # GitHub named these objects a moment ago, so this is lag and no proof that there is no policy.
+        raise Unavailable(f"GitHub does not show the files of commit {commit[:7]} yet") from None
+
+
+def read_named_file(repository: RepositoryClient, commit: str, path: str) -> bytes | Unreadable:
+    """A file that the policy names, such as a judge's brief."""
+    entry = TreeEntry(path="", mode="040000", sha=commit)
+    try:
+        for name in PurePosixPath(path).parts:
+            if not entry.is_folder:
+                return Unreadable(path, f"is below {entry.path}, which {source.NOT_A_FOLDER}")
+            found = next((each for each in repository.tree(entry.sha) if each.path == name), None)
+            if found is None:
+                return Unreadable(path, "is missing. Add it.")
+            entry = found
+        if not entry.is_file or entry.size > MAX_FILE_BYTES:
+            return Unreadable(path, source.TOO_LARGE if entry.is_file else source.NOT_A_FILE)
+        return _content(repository, entry.sha)
+    except NotFound:
         raise Unavailable(f"GitHub does not show the files of commit {commit[:7]} yet") from None
 
 

@@ -35,12 +35,14 @@ def record_artifact(
     media_type: str,
     criterion: str | None,
     caption: str | None,
+    output_of: str | None = None,
 ) -> Artifact:
     """It supersedes an earlier artifact of the same name and kind, for the same criterion."""
     if not content:
         raise invalid_request(f"{filename} is empty, and proves nothing. Check the step that should have written it.")
     transaction = Transaction.of(require_live(item))
     same = {"item_id": item.id, "filename": filename, "kind": kind_of(media_type), "criterion": criterion}
+    same["output_of"] = output_of
     transaction.execute(update(Artifact).filter_by(**same, superseded_at=None).values(superseded_at=clock.now()))
     artifact = Artifact(
         **same, media_type=media_type, caption=caption, size=len(content), content=content, recorded_by=caller.actor
@@ -56,6 +58,8 @@ def attach_artifact(item: Item, artifact_id: str, criterion: str) -> None:
     if artifact is None or artifact.item_id != item.id or artifact.superseded_at:
         message = f"That artifact is unknown, superseded, or not on item {item.number}. Emit it for this item."
         raise Refusal("artifact_not_found", message, 404)
+    if artifact.output_of:
+        raise invalid_request(f"That artifact is the output of `{artifact.output_of}`, and no proof. Emit another.")
     if artifact.criterion not in (None, criterion):
         message = f"That artifact was emitted for {artifact.criterion}. Attach it there, or emit another."
         raise Refusal("artifact_criterion_mismatch", message)

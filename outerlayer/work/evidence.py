@@ -37,7 +37,10 @@ def record_result(
     body: str | None = None,
     commit: str | None = None,
     items: Sequence[CheckItem] | None = None,
+    judged: dict[str, str] | None = None,
 ) -> Result:
+    if judged is not None and caller.kind != "runner":
+        raise Refusal("judged_needs_runner", "Only a runner says what its judge read. Leave `judged` out.", 403)
     require_recordable(name, passed, items)
     result = Result(
         item_id=require_live(item).id,
@@ -49,6 +52,7 @@ def record_result(
         body=body,
         commit=commit,
         items=None if items is None else [each.model_dump(exclude_none=True) for each in items],
+        judged=judged,
     )
     Transaction.of(item).add(result)
     Transaction.of(item).flush()

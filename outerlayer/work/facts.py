@@ -33,12 +33,14 @@ def gather_facts(session: Session, item: Item, public_url: str) -> Facts:
         now=now,
         url=url,
         private=item.tracker not in ("github", "pull") or item.repository is None or item.repository.private,
-        issue=_issue(item),
+        issue=issue_of(item),
         results=tuple(map(_result, results)),
         criteria=tuple(Criterion.model_construct(**each) for each in criteria.criteria) if criteria else None,
         criteria_drafted=bool(criteria and criteria.drafted),
         artifacts=tuple(
-            Artifact(each.kind, artifact_url(url, each), each.criterion) for each in current_artifacts(session, item)
+            Artifact(each.kind, artifact_url(url, each), each.criterion)
+            for each in current_artifacts(session, item)
+            if not each.output_of
         ),
         sessions=tuple(map(_session, sessions_on(session, item))),
         review=review_of(item),
@@ -75,7 +77,7 @@ def artifact_url(page_url: str, artifact: tables.Artifact) -> str:
     return f"{page_url}/artifacts/{artifact.id}"
 
 
-def _issue(item: Item) -> Issue | None:
+def issue_of(item: Item) -> Issue | None:
     copy = item.issue
     if copy is None:
         return None

@@ -1,6 +1,6 @@
 """Finds and reads the policy that judges a pull request."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
 from sqlalchemy import bindparam, select
@@ -30,6 +30,8 @@ class PolicySource:
     url: str
     from_control_plane: bool
     check_name: str
+    commit: str | None = field(compare=False)
+    """Where the files were read."""
 
 
 def read_policy_source(
@@ -42,11 +44,11 @@ def read_policy_source(
     if branch and not control_plane:
         files = read_policy_files(client_for(runtime, repository), branch.sha)
         files = _remembering(runtime, repository, base, files)
-        return PolicySource(files, _folder_url(runtime, repository, base), False, name)
+        return PolicySource(files, _folder_url(runtime, repository, base), False, name, branch.sha)
     source = control_plane or repository
     url = _folder_url(runtime, source, source.default_branch)
-    files = _remembering(runtime, source, "", default_branch_files(runtime, source))
-    return PolicySource(files, url, control_plane is not None, name)
+    files, commit = _at_default_branch(runtime, source)
+    return PolicySource(_remembering(runtime, source, "", files), url, control_plane is not None, name, commit)
 
 
 def _remembering(runtime: Runtime, source: Repository, branch: str, files: PolicyFiles) -> PolicyFiles:
@@ -69,8 +71,12 @@ def own_settings(runtime: Runtime, repository: Repository) -> PolicySettings:
 
 
 def default_branch_files(runtime: Runtime, repository: Repository) -> PolicyFiles:
+    return _at_default_branch(runtime, repository)[0]
+
+
+def _at_default_branch(runtime: Runtime, repository: Repository) -> tuple[PolicyFiles, str | None]:
     if not repository.reachable:
-        return _NO_ACCESS
+        return _NO_ACCESS, None
     client = client_for(runtime, repository)
     try:
         try:
@@ -83,10 +89,10 @@ def default_branch_files(runtime: Runtime, repository: Repository) -> PolicyFile
             elif client.branches_under(""):
                 raise Unavailable(f"GitHub does not show the default branch of {repository.full_name}") from None
             else:
-                return PolicyFiles()
-        return read_policy_files(client, branch.sha)
+                return PolicyFiles(), None
+        return read_policy_files(client, branch.sha), branch.sha
     except (NotFound, PermissionMissing, InstallationUnusable):
-        return _NO_ACCESS
+        return _NO_ACCESS, None
 
 
 def _folder_url(runtime: Runtime, repository: Repository, branch: str) -> str:

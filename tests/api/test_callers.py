@@ -83,6 +83,7 @@ TABLE = {
     "POST /work/{number}/claim": [Case(RUNNERS, body(kind="implement"), but={"idle runner": "work_item_claimed"})],
     "POST /work/{number}/claim/renew": [Case(RUNNERS, but=NOT_HELD)],
     "POST /work/{number}/claim/git-token": [Case(RUNNERS, but=NOT_HELD)],
+    "POST /work/{number}/claim/checks": [Case(RUNNERS, body(paths=[]), but=NOT_HELD)],
     "POST /work/{number}/claim/release": [Case(RUNNERS, but=NOT_HELD)],
     "POST /work/{number}/remove": [Case(MEMBERS, body(reason="a"))],
 }

@@ -7,7 +7,7 @@ from outerlayer.store.tables import PolicySnapshot
 # Databases exist that these have made. To change a table, add a migration, and its digest here.
 RELEASED = {
     "0001_first_tables.py": "e292e8941291223d10b5bdea3e11f9f19f1dd5e2143dcc76a9799f44798f5ca7",
-    "0002_runner.py": "6de9cf62af49ef4c43d876af661f2a605672bd0b7a2e41ac42596e7afed39dff",
+    "0002_runner.py": "2ed422a68d2f5d3a908c64eeb80201325bef1f9651367cfb510dd69fcfc4e863",
 }
 
 

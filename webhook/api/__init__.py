@@ -9,6 +9,7 @@ from webhook.api import (  # noqa: F401
     claims,
     evidence,
     explain,
+    host_checks,
     items,
     overrides,
     pull_results,

@@ -7,7 +7,7 @@ from typing import Annotated
 from flask import Response, request, send_file
 from pydantic import Field
 
-from outerlayer.policy.vocabulary import MAX_ARTIFACT_BYTES, ArtifactKind, Line
+from outerlayer.policy.vocabulary import MAX_ARTIFACT_BYTES, ArtifactKind, Line, Name
 from outerlayer.store.tables import Artifact, Item
 from outerlayer.work import artifacts
 from outerlayer.work.callers import Permission
@@ -23,6 +23,7 @@ class UploadQuery(Input):
     media_type: Annotated[str, Field(pattern=r"^[a-z0-9.+-]+/[a-z0-9.+_-]+$", max_length=200)]
     criterion: Line | None = None
     caption: Annotated[str, Field(max_length=500)] | None = None
+    output_of: Name | None = Field(None, description="The check that it explains. It then meets no requirement.")
 
 
 class ArtifactView(View):
@@ -33,6 +34,7 @@ class ArtifactView(View):
     size: int
     criterion: str | None
     caption: str | None
+    output_of: str | None
     recorded_at: datetime
     link: str = ""
 

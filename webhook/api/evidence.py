@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from outerlayer.policy.records import CheckItems, Criteria
+from outerlayer.policy.records import MAX_CHECK_ITEMS, CheckItems, Criteria
 from outerlayer.policy.vocabulary import Name
 from outerlayer.work import evidence
 from outerlayer.work.callers import Permission
@@ -13,7 +13,7 @@ from outerlayer.work.items import primary_repository
 from outerlayer.work.policy_source import own_settings
 from outerlayer.work.status import check_view, criteria_view
 from outerlayer.work.views import CheckView, CriteriaView
-from webhook.api.routing import Call, Input, Sha, route
+from webhook.api.routing import Call, Input, Label, Sha, route
 
 
 class ResultBody(Input):
@@ -23,6 +23,9 @@ class ResultBody(Input):
     body: Annotated[str, Field(max_length=10_000)] | None = None
     commit: Sha | None = None
     items: CheckItems | None = None
+    judged: dict[Label, Label] | None = Field(
+        None, max_length=MAX_CHECK_ITEMS, description="A runner's only: by check item, a digest of what its judge read."
+    )
 
 
 class CriteriaBody(Input):
@@ -38,7 +41,9 @@ def record_result(call: Call, number: int, body: ResultBody) -> CheckView:
         details = {"link": body.link, "body": body.body, "commit": body.commit}
         passed = body.result == "pass"
         return check_view(
-            evidence.record_result(item, call.caller, body.name, passed=passed, items=body.items, **details)
+            evidence.record_result(
+                item, call.caller, body.name, passed=passed, items=body.items, judged=body.judged, **details
+            )
         )
 
 

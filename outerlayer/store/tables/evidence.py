@@ -77,6 +77,8 @@ class Artifact(Table):
     recorded_at: Mapped[CreatedAt]
     attached_at: Mapped[CreatedAt]
     superseded_at: Mapped[datetime | None]
+    output_of: Mapped[str | None]
+    """The check whose output or report it is. Such a file explains a result, and meets no requirement."""
 
 
 class ItemSession(Table):

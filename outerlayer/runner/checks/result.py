@@ -1,0 +1,97 @@
+"""A check's result, and recording it: without secrets, and within the API's limits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+from outerlayer.policy.records import CheckItem
+from outerlayer.refusal import Refusal
+from outerlayer.runner.attempt import Attempt
+from outerlayer.runner.process import Ran
+
+_MAX_SENTENCE = 10_000
+_MAX_NAMES = 9_000
+_MAX_ID = 200
+_MAX_TEXT = 2_000
+_MAX_REF = 500
+_MAX_REFS = 20
+
+
+@dataclass(frozen=True)
+class File:
+    """What the result links to."""
+
+    extension: str
+    media_type: str
+    text: str
+    cleaned: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    passed: bool
+    sentence: str
+    items: list[CheckItem] | None = None
+    file: File | None = None
+    judged: dict[str, str] | None = field(default=None, kw_only=True)
+    """Set when the check items are the item's criteria: for each that a judge decided, a digest of what it read."""
+
+
+def output_of(ran: Ran) -> File | None:
+    return File("log", "text/plain", ran.tail) if ran.tail.strip() else None
+
+
+def failing(items: Sequence[CheckItem]) -> str:
+    """The ids of those that fail, as far as a sentence holds them."""
+    ids = [item.id for item in items if item.result == "fail"]
+    fitting = sum(length <= _MAX_NAMES for length in accumulate(len(each) + 2 for each in ids))
+    return ", ".join(ids[:fitting]) + (f" and {len(ids) - fitting} more" if fitting < len(ids) else "")
+
+
+def record(attempt: Attempt, name: str, commit: str, result: Result) -> None:
+    attempt.check()
+    try:
+        _send(attempt, name, commit, result)
+    except Refusal as refusal:
+        if refusal.status not in (400, 413):
+            raise
+        result = Result(False, f"The server refused this check's result: {refusal.message}")
+        _send(attempt, name, commit, result)
+    attempt.log(f"host check {name}: {'pass' if result.passed else 'fail'}")
+
+
+def _send(attempt: Attempt, name: str, commit: str, result: Result) -> None:
+    body = {
+        "name": name,
+        "result": "pass" if result.passed else "fail",
+        "body": attempt.clean(result.sentence)[:_MAX_SENTENCE],
+        "commit": commit,
+        "link": _upload(attempt, name, result.file) if result.file else None,
+        "items": None if result.items is None else _cleaned(attempt, result.items, result.judged is not None),
+        "judged": result.judged or None,
+    }
+    attempt.call("POST", "/results", body)
+
+
+def _upload(attempt: Attempt, name: str, file: File) -> str:
+    query = {"filename": f"{name}.{file.extension}", "mediaType": file.media_type, "outputOf": name}
+    text = file.text if file.cleaned else attempt.clean(file.text)
+    return str(attempt.call("POST", "/artifacts", query=query, upload=text.encode())["link"])
+
+
+def _cleaned(attempt: Attempt, items: Sequence[CheckItem], are_criteria: bool) -> list[dict[str, Any]]:
+    """A criterion's id came from the server, and has to stay as it is."""
+    cleaned: dict[str, dict[str, Any]] = {}
+    for number, item in enumerate(items, 1):
+        name = item.id if are_criteria else attempt.clean(item.id)[:_MAX_ID]
+        while name in cleaned:  # the two differed only in a secret
+            name = f"{number} {name}"[:_MAX_ID]
+        cleaned[name] = {
+            "id": name,
+            "result": item.result,
+            "title": item.title and attempt.clean(item.title)[:_MAX_TEXT],
+            "reason": item.reason and attempt.clean(item.reason)[:_MAX_TEXT],
+            "refs": item.refs and [attempt.clean(ref)[:_MAX_REF] for ref in item.refs[:_MAX_REFS]],
+        }
+    return list(cleaned.values())
