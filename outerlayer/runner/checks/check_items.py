@@ -36,7 +36,8 @@ def parse_items(data: bytes, name: str) -> list[CheckItem]:
             json.loads(data, object_pairs_hook=no_key_twice)
         return read_check_items(data, name)
     except json.JSONDecodeError as error:
-        raise Unusable(f"{name}:{error.lineno}: This is not JSON ({error.msg}). Write one JSON array.") from None
+        fix = "Write one JSON array, with no code fence, comment or trailing comma."
+        raise Unusable(f"{name}:{error.lineno}: This is not JSON ({error.msg}). {fix}") from None
     except (ValueError, RecursionError):
         raise Unusable(f"{name} is not JSON. Write one JSON array, in UTF-8.") from None
     except RecordsError as error:
