@@ -1,7 +1,9 @@
 """Timing and reporting."""
 
+import os
 import statistics
 import time
+from pathlib import Path
 
 
 def paired_medians(*actions, runs=15):
@@ -21,3 +23,10 @@ def report(measure, value, unit, *, at_most=None, at_least=None):
     target = f"at most {at_most}" if at_most is not None else f"at least {at_least}"
     print(f"{'ok  ' if holds else 'MISS'} {measure}: {value:.3g} {unit} ({target})", flush=True)
     return holds
+
+
+def usage(pid):
+    """Resident megabytes, and seconds of CPU so far."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    ticks = int(fields[11]) + int(fields[12])
+    return int(fields[21]) * os.sysconf("SC_PAGE_SIZE") / 1e6, ticks / os.sysconf("SC_CLK_TCK")

@@ -1,27 +1,18 @@
 """The memory of `outerlayer serve` after 10,000 deliveries and their jobs, and its idle CPU. Linux only."""
 
-import os
 import sys
 import time
-from pathlib import Path
 
 from sqlalchemy import select
 
 from benchmarks.deliveries import prepare, send
-from benchmarks.measure import report
+from benchmarks.measure import report, usage
 from outerlayer.standin import StandIn
 from outerlayer.store.database import Database
 from outerlayer.store.tables import Job
 from tests.support.services import Deployment
 
 IDLE_SECONDS = 5
-
-
-def usage(pid):
-    """Resident megabytes, and seconds of CPU so far."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    ticks = int(fields[11]) + int(fields[12])
-    return int(fields[21]) * os.sysconf("SC_PAGE_SIZE") / 1e6, ticks / os.sysconf("SC_CLK_TCK")
 
 
 def settled(database):

@@ -1,12 +1,13 @@
 import os
 import shutil
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
 from outerlayer.runtime import Runtime
 from outerlayer.settings import Settings
+from tests.support.hosts import Host
 from tests.support.services import MissingProgram, Postgres, Redis
 from tests.support.shortcuts import take_shortcuts
 from tests.support.world import World
@@ -83,3 +84,11 @@ def database_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'outerlayer.db'}"
     return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def host(world, tmp_path):
+    if not shutil.which("bwrap"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("bubblewrap's bwrap is not on PATH")
+    with closing(Host(tmp_path / "host", world.url, world.key("runner"), lambda: world.settle(failing=True))) as host:
+        yield host

@@ -20,6 +20,7 @@ COMMANDS = {
     "init": "Set this checkout up: a starter policy, agent hooks and the /build skill.",
     "override": "Pass the gate for one commit, as an admin.",
     "policy": "Check policy files without a server.",
+    "runner": "Build requested items unattended on this machine.",
     "sync": "Upload an agent session's commands and edits, never its conversation.",
     "work": "Start, read and review work items.",
 }

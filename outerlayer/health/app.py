@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from outerlayer.finding import Finding
 from outerlayer.github import models
 from outerlayer.github.app import GitHubApp
 from outerlayer.github.credentials import Credentials
 from outerlayer.github.errors import GitHubError, NotFound, Unauthorized
-from outerlayer.health.finding import Finding
 from outerlayer.settings import Settings
 from outerlayer.work.app_registration import WEBHOOK_PATH, install_url, is_local, out_of_reach, settings_url
 from outerlayer.work.diagnosis import Requirement, requirements_of

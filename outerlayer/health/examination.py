@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from outerlayer.finding import Finding
 from outerlayer.github.app import GitHubApp
 from outerlayer.github.credentials import Credentials
 from outerlayer.health import app, queue
-from outerlayer.health.finding import Finding
 from outerlayer.refusal import Refusal
 from outerlayer.runtime import Runtime
 from outerlayer.settings import Settings

@@ -4,7 +4,7 @@ from redis import Redis, RedisError
 from sqlalchemy import func, select
 
 from outerlayer import clock
-from outerlayer.health.finding import Finding
+from outerlayer.finding import Finding
 from outerlayer.runtime import Runtime
 from outerlayer.settings import Settings
 from outerlayer.store.heartbeats import live_workers

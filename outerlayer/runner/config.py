@@ -39,7 +39,10 @@ def _absolute(path: Path) -> Path:
     return path
 
 
-def _not_ours(name: str) -> str:
+def _passable(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name):
+        # It is not quoted, since it may be `NAME=secret`.
+        raise invalid("`environment` lists variables' names, without values. Export the value instead.")
     if name.startswith("OUTERLAYER_") or name == "HOME":
         raise invalid(f"The runner sets or withholds `{name}` itself. Remove it.")
     return name
@@ -47,7 +50,7 @@ def _not_ours(name: str) -> str:
 
 Seconds: TypeAlias = Annotated[int, BeforeValidator(_seconds)]
 Folder: TypeAlias = Annotated[Path, AfterValidator(_absolute)]
-Variable: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$"), AfterValidator(_not_ours)]
+Variable: TypeAlias = Annotated[str, AfterValidator(_passable)]
 Script: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
 Word: TypeAlias = Annotated[str, StringConstraints(pattern=r"^\w[\w.:/@\[\]-]*$", max_length=200)]
 
@@ -97,6 +100,11 @@ class Config(Program):
     state: Folder = Field(
         default_factory=lambda: platformdirs.user_state_path("outerlayer") / "runner", description="a path"
     )
+
+    @property
+    def preset(self) -> Preset:
+        """Unless there is a `command`."""
+        return self.agent or "claude"
 
     @model_validator(mode="after")
     def _one_agent(self) -> Self:

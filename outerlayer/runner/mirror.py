@@ -14,7 +14,7 @@ from outerlayer.runner import process
 from outerlayer.runner.attempt import Attempt, Ended
 
 _NETWORK_SETTINGS = ("https_proxy", "http_proxy", "no_proxy", "ssl_cert_file", "ssl_cert_dir", "git_ssl_cainfo")
-_FETCH_PAUSES = (0.5, 2, 5)
+_FETCH_PAUSES = (1, 3)
 _TOKEN_MARGIN = timedelta(minutes=20)
 # Every push from the agent passes through this. It is never forced, so nothing that was pushed is lost.
 _UPDATE_HOOK = """#!/bin/sh

@@ -14,8 +14,8 @@ CREDENTIALS: dict[Preset, tuple[str, ...]] = {
 
 def agent_command(preset: Preset, model: str | None, effort: str | None, folders: Sequence[str]) -> list[str]:
     """It asks for no permission, and streams its output, which the idle limit watches."""
-    further = [word for folder in folders for word in ("--add-dir", folder)]
     if preset == "claude":
+        further = [word for folder in folders for word in ("--add-dir", folder)]
         # Partial messages keep one long answer from reading as silence.
         streaming = ["--output-format", "stream-json", "--verbose", "--include-partial-messages"]
         return [*_claude(model, effort), *streaming, "--dangerously-skip-permissions", *further]
@@ -25,7 +25,6 @@ def agent_command(preset: Preset, model: str | None, effort: str | None, folders
         *("--config", "shell_environment_policy.ignore_default_excludes=true"),
         *_option("--model", model),
         *_option("--config", effort and f"model_reasoning_effort={json.dumps(effort)}"),
-        *further,
         "-",
     ]
 

@@ -18,6 +18,7 @@ Watch: TypeAlias = Callable[[bool], bool | None]
 """Called several times a second, with whether output came. It returns True to end the program, or raises."""
 
 MAX_OUTPUT_BYTES = 256 << 20
+MAX_OUTPUT_LINES = 2_000_000
 TAIL_BYTES = 64 << 10
 _TICK_SECONDS = 0.1
 _KEEPER = Path(__file__).with_name("keeper.py")
@@ -42,7 +43,7 @@ class Ran:
         if self.ending == "timed_out":
             return f"ran past its limit of {spoken(self.seconds)}"
         if self.ending == "flooded":
-            return f"wrote more than {MAX_OUTPUT_BYTES >> 20} MB of output"
+            return f"wrote more than {MAX_OUTPUT_BYTES >> 20} MB or {MAX_OUTPUT_LINES:,} lines of output"
         return f"exited with status {self.status}"
 
 
@@ -70,7 +71,7 @@ def run(
     output: Path | None = None,
 ) -> Ran:
     """`output` gets standard output and standard error together."""
-    deadline, size, tail = time.monotonic() + seconds, 0, b""
+    deadline, size, lines, tail = time.monotonic() + seconds, 0, 0, b""
     ending: Ending | None = None
     with (
         Path(stdin or os.devnull).open("rb") as source,
@@ -86,20 +87,30 @@ def run(
             ready = selector.select(_TICK_SECONDS)
             chunk = os.read(process.stdout.fileno(), 1 << 20) if ready else b""
             sink.write(chunk)
-            size, tail = size + len(chunk), (tail + chunk)[-TAIL_BYTES:]
+            size, lines, tail = size + len(chunk), lines + chunk.count(b"\n"), (tail + chunk)[-TAIL_BYTES:]
             # The keeper holds the pipe open to its own end, so the end of the output is the end of the tree.
             if not chunk and (ready or process.poll() is not None):
                 process.wait()
                 ending = "exited"
             elif watch(bool(chunk)):
                 ending = "dismissed"
-            elif size > MAX_OUTPUT_BYTES:
+            elif size > MAX_OUTPUT_BYTES or lines > MAX_OUTPUT_LINES:
                 ending = "flooded"
             elif time.monotonic() > deadline:
                 ending = "timed_out"
-    # A cut line may hold the end of a secret, which nothing would recognise.
-    whole_lines = tail.partition(b"\n")[2] if size > TAIL_BYTES else tail
-    return Ran(ending, process.returncode, seconds, whole_lines.decode(errors="replace"))
+    return Ran(ending, process.returncode, seconds, _whole_lines(tail, size))
+
+
+def tail_of(path: Path) -> str:
+    with path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - TAIL_BYTES))
+        return _whole_lines(file.read(), size)
+
+
+def _whole_lines(tail: bytes, size: int) -> str:
+    """A cut line may hold the end of a secret, which nothing would recognise."""
+    return (tail.partition(b"\n")[2] if size > TAIL_BYTES else tail).decode(errors="replace")
 
 
 def remove_tree(folder: Path) -> None:

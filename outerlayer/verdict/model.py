@@ -42,6 +42,8 @@ class Finding:
     shell_line: str | None = None
     """From a transcript, so for the item page only."""
     waits_on_session: bool = False
+    from_ci: bool = False
+    """CI could supply what it lacks."""
     remark: str | None = None
     """What a reader should know even of a pass."""
 

@@ -41,7 +41,7 @@ class Requirements:
 
     def _find(self, wanted: Alternative, validator: Validator, change: Change) -> Finding:
         if wanted.check:
-            return find_check(wanted.check, change, self._facts)
+            return replace(find_check(wanted.check, change, self._facts), from_ci=True)
         if wanted.session_ran:
             return find_command(wanted.session_ran, validator.details, self._facts)
         if wanted.artifact:
@@ -50,7 +50,8 @@ class Requirements:
             return self._at(self._policy.validators[wanted.validator], change)
         declared = self._policy.declaring(wanted.emitted or "")
         assert declared and declared.run, "the loader drops a file whose emit name nothing declares"
-        return find_result(declared.run, self._facts, change, enforced=self._policy.enforced)
+        finding = find_result(declared.run, self._facts, change, enforced=self._policy.enforced)
+        return replace(finding, from_ci=declared.run.where == "ci")
 
 
 def find_artifact(kind: ArtifactKind, criterion: str | None, facts: Facts) -> Finding:
@@ -69,7 +70,7 @@ def _best(findings: list[Finding]) -> Finding:
         return best
     fixes = [*dict.fromkeys(fix for finding in ranked for fix in finding.fixes)][:MAX_FIXES]
     fixes[1:] = [replace(fix, advice=_as_alternative(fix.advice)) for fix in fixes[1:]]
-    return replace(best, fixes=tuple(fixes))
+    return replace(best, fixes=tuple(fixes), from_ci=any(finding.from_ci for finding in ranked))
 
 
 def _as_alternative(advice: str) -> str:

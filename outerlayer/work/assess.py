@@ -34,8 +34,11 @@ def _judged_pulls(item: Item) -> list[PullRequest]:
 
 
 class Assessor:
-    def __init__(self, session: Session, public_url: str, *, instead: Policy | None = None) -> None:
-        """`instead` replaces every stored policy."""
+    def __init__(
+        self, session: Session, public_url: str, *, instead: Policy | None = None, released: bool = False
+    ) -> None:
+        """`instead` replaces every stored policy. `released` judges as if no claim were live."""
+        self._released = released
         self._instead = instead
         self._session = session
         self._public_url = public_url
@@ -79,7 +82,7 @@ class Assessor:
         return Gate(policy, (self._judge(item, _judged_pulls(item), policy, last),))
 
     def _judge(self, item: Item, pulls: Sequence[PullRequest], policy: Policy, source: PullRequest) -> Verdict:
-        facts = self.facts(item)
+        facts = replace(self.facts(item), claim_expires_at=None) if self._released else self.facts(item)
         if facts.claimed_by_a_runner:
             facts = replace(facts, home=self._home(item, pulls))
         if any(result.commit for result in facts.results):

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from outerlayer import clock
 from outerlayer.refusal import Refusal
+from outerlayer.store.columns import new_id
 from outerlayer.store.database import Transaction
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Claim, Item
@@ -12,11 +13,14 @@ from outerlayer.work.callers import Caller
 from outerlayer.work.standing import refresh, touch
 
 
-def start_claim(item: Item, caller: Caller, kind: ClaimKind, host: str, length: timedelta) -> Claim:
+def start_claim(
+    item: Item, caller: Caller, kind: ClaimKind, host: str, length: timedelta, claim_id: str | None = None
+) -> Claim:
     """The item must be locked, and have no live claim."""
     close_expired_claim(item)
     now = clock.now()
     claim = Claim(
+        id=claim_id or new_id(),
         sequence=len(item.claims) + 1,
         kind=kind,
         holder=caller.actor,
@@ -32,9 +36,9 @@ def start_claim(item: Item, caller: Caller, kind: ClaimKind, host: str, length: 
     return claim
 
 
-def extend_claim(claim: Claim, length: timedelta) -> Claim:
-    claim.heard_at = clock.now()
-    claim.expires_at = claim.heard_at + length
+def extend_claim(claim: Claim, length: timedelta, silent_for: timedelta = timedelta()) -> Claim:
+    now = clock.now()
+    claim.heard_at, claim.expires_at = now - silent_for, now + length
     refresh(claim.item)
     return claim
 

@@ -5,22 +5,27 @@ from typing import Literal
 
 from outerlayer import clock
 from outerlayer.refusal import Refusal
+from outerlayer.store.database import Transaction
 from outerlayer.store.tables import Claim, Item, Repository
 from outerlayer.store.tables.items import Outcome
 from outerlayer.work.callers import Caller
-from outerlayer.work.claims import close_expired_claim, end_claim, extend_claim, held_claim, start_claim
+from outerlayer.work.claims import claim_expired, close_expired_claim, end_claim, extend_claim, held_claim, start_claim
 from outerlayer.work.items import primary_repository, require_live
 from outerlayer.work.standing import refresh, standing_of
 
 MAX_CLAIM_SECONDS = 900
 MAX_LOG_BYTES = 64 * 1024
+MAX_REPORT_LENGTH = 65_536
 
 
-def claim_item(item: Item, caller: Caller, kind: Literal["implement", "amend"], host: str, seconds: int) -> Claim:
+def claim_item(
+    item: Item, caller: Caller, kind: Literal["implement", "amend"], host: str, seconds: int, attempt: str | None = None
+) -> Claim:
+    """`attempt` is an id that the runner chose. It keeps apart two runners that share a key."""
     now = clock.now()
     standing = standing_of(require_live(item), now)
     if live := standing.claim:
-        if live.by_runner and live.holder == caller.actor:
+        if live.by_runner and live.holder == caller.actor and attempt in (None, live.id):
             return extend_claim(live, _length(seconds))
         holder = f"The runner {live.host}" if live.by_runner else f"A session of {live.host}"
         message = f"{holder} holds item {item.number}. Wait for it to release, or for its claim to expire."
@@ -28,8 +33,11 @@ def claim_item(item: Item, caller: Caller, kind: Literal["implement", "amend"], 
     if standing.claim_kind != kind:
         raise Refusal("work_item_not_requested", _why_not(item, kind, standing.claim_kind))
 
+    if attempt and Transaction.of(item).get(Claim, attempt):
+        raise claim_expired()
+
     repositories = _repositories_for(item)
-    claim = start_claim(item, caller, kind, host, _length(seconds))
+    claim = start_claim(item, caller, kind, host, _length(seconds), attempt)
     claim.repository_ids = [each.id for each in repositories]
     claim.request = item.unused_request
     for request in item.requests:
@@ -38,14 +46,25 @@ def claim_item(item: Item, caller: Caller, kind: Literal["implement", "amend"], 
     return claim
 
 
-def renew_claim(item: Item, caller: Caller, seconds: int) -> Claim:
-    return extend_claim(held_claim(item, caller), _length(seconds))
+def renew_claim(item: Item, caller: Caller, seconds: int, attempt: str | None = None, silent_seconds: int = 0) -> Claim:
+    claim = held_claim(item, caller)
+    if attempt not in (None, claim.id):
+        raise claim_expired()
+    return extend_claim(claim, _length(seconds), timedelta(seconds=silent_seconds))
 
 
-def release_claim(item: Item, caller: Caller, outcome: Outcome | None, reason: str | None, log: str | None) -> Claim:
+def release_claim(
+    item: Item,
+    caller: Caller,
+    outcome: Outcome | None,
+    reason: str | None,
+    log: str | None,
+    attempt: str | None = None,
+) -> Claim:
     """A claim that has already ended keeps the time and the outcome that it ended with."""
     close_expired_claim(item)
-    claim = next((each for each in reversed(item.claims) if each.by_runner and each.holder == caller.actor), None)
+    own = (each for each in reversed(item.claims) if each.by_runner and each.holder == caller.actor)
+    claim = next((each for each in own if attempt in (None, each.id)), None)
     if claim is None:
         raise Refusal("claim_not_held", f"This key holds no claim on item {item.number}. Use the key that took it.")
     if log is not None and claim.log_stored_at is None:

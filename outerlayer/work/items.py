@@ -99,6 +99,13 @@ def request_build(item: Item, caller: Caller, note: str | None, instructions: st
     return request
 
 
+def requested_issue(item: Item, request: BuildRequest | None) -> tuple[str, str]:
+    """The title and the body that an agent is given. An amend that no request started takes the last request's."""
+    if request := request or next(reversed(item.requests), None):
+        return request.issue_title, request.issue_body
+    return item.title, item.issue.body if item.issue else ""
+
+
 def _slug(title: str) -> str:
     plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     return "-".join(re.findall(r"[a-z0-9]+", plain))[:48].rstrip("-") or "work"

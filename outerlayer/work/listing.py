@@ -1,17 +1,19 @@
 """Pages of live items."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from sqlalchemy import and_, or_, select
+from sqlalchemy import and_, func, or_, select
 from sqlalchemy.orm import Session, selectinload
 
 from outerlayer import clock
-from outerlayer.store.tables import Item
+from outerlayer.store.tables import BuildRequest, Item
 from outerlayer.work.callers import Caller
 from outerlayer.work.items import visible_to
 from outerlayer.work.standing import standing_of
 
 _NEEDED = (Item.requests, Item.claims, Item.links, Item.comments)
+_QUEUE_LENGTH = 50
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,13 @@ def list_items(
         return standing.listed and all(getattr(standing, name) == value for name, value in wanted.items())
 
     return Page(list(filter(fits, candidates[:limit])), candidates[limit - 1].number if candidates[limit:] else None)
+
+
+def next_to_claim(session: Session, caller: Caller) -> list[tuple[int, Literal["implement", "amend"]]]:
+    """Items' numbers, in the order in which to build them."""
+    now = clock.now()
+    requested = select(func.min(BuildRequest.id)).where(BuildRequest.item_id == Item.id, BuildRequest.used_at.is_(None))
+    query = select(Item).where(visible_to(caller), Item.listed, or_(Item.claimable, Item.stale_at <= now))
+    query = query.order_by(func.coalesce(requested.scalar_subquery(), 0), Item.number).limit(_QUEUE_LENGTH)
+    items = session.scalars(query.options(*map(selectinload, _NEEDED)))
+    return [(item.number, kind) for item in items if (kind := standing_of(item, now).claim_kind)]

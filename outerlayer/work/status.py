@@ -54,6 +54,7 @@ def item_status(session: Session, item: Item, public_url: str) -> views.ItemStat
             "criteria": criteria_view(criteria) if criteria else None,
             "checks": [check_view(newest[name]) for name in sorted(newest)],
             "issue": item.issue,
+            "report": next(filter(None, (each.report for each in reversed(item.claims))), None),
         }
     )
 

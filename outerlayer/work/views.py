@@ -36,6 +36,7 @@ class ClaimView(View):
     outcome: Outcome | None
     reason: str | None
     stop: StopView | None
+    progress: str | None
 
 
 class FixView(View):
@@ -167,3 +168,5 @@ class ItemStatus(ItemSummary):
     criteria: CriteriaView | None
     checks: list[CheckView]
     issue: IssueView | None
+    report: str | None
+    """The agent's, of the latest attempt that has one."""

@@ -82,6 +82,8 @@ TABLE = {
     "POST /work/{number}/stop": [Case(MEMBERS)],
     "POST /work/{number}/claim": [Case(RUNNERS, body(kind="implement"), but={"idle runner": "work_item_claimed"})],
     "POST /work/{number}/claim/renew": [Case(RUNNERS, but=NOT_HELD)],
+    "GET /queue": [Case(RUNNERS, on_item=False)],
+    "POST /work/{number}/claim/outlook": [Case(RUNNERS, but=NOT_HELD)],
     "POST /work/{number}/claim/git-token": [Case(RUNNERS, but=NOT_HELD)],
     "POST /work/{number}/claim/checks": [Case(RUNNERS, body(paths=[]), but=NOT_HELD)],
     "POST /work/{number}/claim/release": [Case(RUNNERS, but=NOT_HELD)],

@@ -32,9 +32,8 @@ def test_an_unset_model_or_effort_takes_its_flag_along(heading):
     assert COMMANDS[heading](None, None) == shlex.split(re.sub(r"--\w+ \S*(MODEL|EFFORT)\S*", "", documented(heading)))
 
 
-@pytest.mark.parametrize("preset", CREDENTIALS)
-def test_each_folder_is_one_word_after_its_own_flag(preset):
-    command = agent_command(preset, None, None, ["/a b", "/c"])
+def test_each_folder_is_one_word_after_its_own_flag():
+    command = agent_command("claude", None, None, ["/a b", "/c"])
     assert command[command.index("--add-dir") :][:4] == ["--add-dir", "/a b", "--add-dir", "/c"]
 
 

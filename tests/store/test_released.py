@@ -1,8 +1,14 @@
 import hashlib
 from pathlib import Path
 
+import pytest
+from alembic import command
+from sqlalchemy import MetaData
+
 from outerlayer.store import schema, snapshots
+from outerlayer.store.database import Database
 from outerlayer.store.tables import PolicySnapshot
+from tests.support.builds import Build, requested_item
 
 # Databases exist that these have made. To change a table, add a migration, and its digest here.
 RELEASED = {
@@ -22,3 +28,37 @@ def test_a_stored_policy_still_opens(world):
     with world.runtime.database.write() as transaction:
         transaction.add(PolicySnapshot(digest="released", content=stored))
         assert snapshots.policy_at(transaction, "released").settings.review == "optional"
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_a_database_of_the_first_release_is_migrated_whole(make_world, tmp_path, request, kind):
+    def empty_database(name):
+        return (
+            f"sqlite:///{tmp_path / name}" if kind == "sqlite" else request.getfixturevalue("postgres").new_database()
+        )
+
+    world, url = make_world(DATABASE_URL=empty_database("now.db")), empty_database("first.db")
+    app = world.repository()
+    build = Build(world, requested_item(world, app, "--instructions Briefly"))
+    world.pull_on_item(app, item=build.item)
+    world.ok("emit e2e --item 1 --result pass", "ci")
+    world.ok("work comment --item 1 --body Noted")
+    build.release()
+    requested_item(world, app)
+    world.settle()
+
+    first = Database(url.replace("postgresql:", "postgresql+psycopg:"))
+    with first.transaction() as target, world.runtime.database.transaction() as source:
+        command.upgrade(schema.alembic_config(target), "0001")
+        tables = MetaData()
+        tables.reflect(target)
+        for table in tables.sorted_tables:
+            if table.name != "alembic_version" and (rows := source.execute(table.select()).mappings().all()):
+                target.execute(table.insert(), [dict(row) for row in rows])
+    first.engine.dispose()
+
+    assert world.run("admin migrate", None, DATABASE_URL=url).code == 0
+    migrated = make_world(DATABASE_URL=url, OUTERLAYER_PUBLIC_URL=world.url)
+    for path in ("/work/1", "/work/2", "/work/1/threads", "/work?startable=true", "/queue"):
+        assert migrated.api("GET", path, key=world.key("runner")).json() == world.api("GET", path, "runner").json()
+    assert migrated.api("GET", "/queue", key=world.key("runner")).json()["items"] != []

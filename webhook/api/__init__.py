@@ -11,6 +11,7 @@ from webhook.api import (  # noqa: F401
     explain,
     host_checks,
     items,
+    outlook,
     overrides,
     pull_results,
     pulls,

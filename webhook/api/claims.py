@@ -8,31 +8,43 @@ from pydantic import Field
 from outerlayer import clock
 from outerlayer.refusal import Refusal
 from outerlayer.store.tables.items import Outcome
-from outerlayer.work import git_tokens, host_claims
+from outerlayer.work import git_tokens, host_claims, listing
 from outerlayer.work.callers import Permission
 from outerlayer.work.claims import claim_expired, held_claim
 from outerlayer.work.item_keys import issue_item_key
-from outerlayer.work.items import require_live
+from outerlayer.work.items import requested_issue, require_live
 from outerlayer.work.views import ClaimView, View
-from webhook.api.routing import Call, Input, Label, route
+from webhook.api.routing import MAX_NUMBER, Call, Input, Label, route
 
 OLDEST_PROTOCOL = 1
 
 
-class RenewBody(Input):
+class OnAttempt(Input):
+    attempt: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")] | None = Field(
+        None, description="The claim's id, which a runner may choose. With it, runners can share a key."
+    )
+
+
+class Lease(OnAttempt):
     seconds: int = Field(host_claims.MAX_CLAIM_SECONDS, ge=1, description="Capped at 900.")
     host: Label | None = None
 
 
-class ClaimBody(RenewBody):
+class ClaimBody(Lease):
     kind: Literal["implement", "amend"]
     protocol: int = Field(OLDEST_PROTOCOL, description="The version of the runner's side of this API.")
 
 
-class ReleaseBody(Input):
+class RenewBody(Lease):
+    progress: Label | None = Field(None, description="The agent's latest status line.")
+    silent_seconds: int = Field(0, ge=0, le=MAX_NUMBER, description="How long the agent has shown no sign of life.")
+
+
+class ReleaseBody(OnAttempt):
     outcome: Outcome | None = None
     reason: Annotated[str, Field(max_length=2000)] | None = None
     log: str | None = Field(None, description="The last 64 KiB are kept.")
+    report: Annotated[str, Field(max_length=host_claims.MAX_REPORT_LENGTH)] | None = None
 
 
 class StopBody(Input):
@@ -59,12 +71,28 @@ class RequestedBuild(View):
     issue_body: str
 
 
+class IssueText(View):
+    title: str
+    body: str
+
+
 class HeldClaim(ClaimView):
     item: int
     branch: str
     repositories: list[ClaimedRepository]
     request: RequestedBuild | None
+    issue: IssueText
+    """As it was when a build was last requested."""
     item_key: str
+
+
+class Queued(View):
+    number: int
+    claim_kind: Literal["implement", "amend"]
+
+
+class Queue(View):
+    items: list[Queued]
 
 
 class GitTokenView(View):
@@ -80,6 +108,15 @@ class AttemptLog(View):
     released_at: datetime | None
     stored_at: datetime | None
     log: str
+    report: str | None
+
+
+@route("GET", "/queue", Permission.CLAIM)
+def get_queue(call: Call) -> Queue:
+    """List the first items that a runner could claim: amends that a person asked for, then the oldest requests."""
+    with call.runtime.database.read() as session:
+        queued = listing.next_to_claim(session, call.caller)
+        return Queue(items=[Queued(number=number, claim_kind=kind) for number, kind in queued])
 
 
 @route("POST", "/work/{number}/claim", Permission.CLAIM)
@@ -88,7 +125,9 @@ def claim_item(call: Call, number: int, body: ClaimBody) -> HeldClaim:
     if body.protocol < OLDEST_PROTOCOL:
         raise Refusal("runner_upgrade_required", "This runner is too old for this server. Upgrade it.", 426)
     with call.changing(number) as item:
-        claim = host_claims.claim_item(item, call.caller, body.kind, body.host or call.caller.name, body.seconds)
+        host = body.host or call.caller.name
+        claim = host_claims.claim_item(item, call.caller, body.kind, host, body.seconds, body.attempt)
+        title, text = requested_issue(item, claim.request)
         web_url = call.runtime.github.web_url
         return HeldClaim(
             **vars(ClaimView.model_validate(claim)),
@@ -103,6 +142,7 @@ def claim_item(call: Call, number: int, body: ClaimBody) -> HeldClaim:
                 for each in host_claims.claimed_repositories(claim)
             ],
             request=RequestedBuild.model_validate(claim.request) if claim.request else None,
+            issue=IssueText(title=title, body=text),
             item_key=issue_item_key(call.runtime, claim),
         )
 
@@ -111,14 +151,17 @@ def claim_item(call: Call, number: int, body: ClaimBody) -> HeldClaim:
 def renew_claim(call: Call, number: int, body: RenewBody) -> ClaimView:
     """The heartbeat. Its answer carries any request to stop."""
     with call.changing(number) as item:
-        return ClaimView.model_validate(host_claims.renew_claim(item, call.caller, body.seconds))
+        claim = host_claims.renew_claim(item, call.caller, body.seconds, body.attempt, body.silent_seconds)
+        claim.progress = body.progress or claim.progress
+        return ClaimView.model_validate(claim)
 
 
 @route("POST", "/work/{number}/claim/release", Permission.CLAIM)
 def release_claim(call: Call, number: int, body: ReleaseBody) -> ClaimView:
     """End a runner's claim. Releasing again answers the same."""
     with call.changing(number) as item:
-        claim = host_claims.release_claim(item, call.caller, body.outcome, body.reason, body.log)
+        claim = host_claims.release_claim(item, call.caller, body.outcome, body.reason, body.log, body.attempt)
+        claim.report = claim.report or body.report
         return ClaimView.model_validate(claim)
 
 
@@ -155,4 +198,5 @@ def get_log(call: Call, number: int, query: AttemptQuery) -> AttemptLog:
             released_at=attempt.released_at,
             stored_at=attempt.log_stored_at,
             log=attempt.log or "",
+            report=attempt.report,
         )

@@ -1,0 +1,145 @@
+"""The agent's part of a build: its environment, its run, and the status file in which it says DONE."""
+
+import json
+import time
+from collections.abc import Sequence
+
+from outerlayer.runner import presets
+from outerlayer.runner.attempt import Attempt, Ended
+from outerlayer.runner.config import spoken
+from outerlayer.runner.environment import Environment
+from outerlayer.runner.mirror import Mirror
+from outerlayer.runner.origin import Origin
+from outerlayer.runner.sessions import Session, collect_sessions
+
+DONE = "DONE"
+STATUS, REPORT, BRIEF = "out/status", "out/report.md", "build/brief.md"
+MAX_REPORT_BYTES = 65_536
+# An agent says DONE in a tool call, and has yet to write that call to its transcript.
+_SECONDS_TO_EXIT = 5
+
+
+class Agent:
+    def __init__(self, attempt: Attempt, environment: Environment, mirrors: Sequence[Mirror]) -> None:
+        self.output = attempt.folder / "agent.out"
+        self._attempt = attempt
+        self._environment = environment
+        self._mirrors = mirrors
+        self._status = b""
+        self._seconds = 0.0
+        self._done_at: float | None = None
+
+    @property
+    def places(self) -> dict[str, str]:
+        """Each repository's checkout, as the agent sees it."""
+        return {each.name: self._environment.inside(_checkout(each)) for each in self._mirrors}
+
+    def check_out(self, origin: Origin) -> None:
+        self._environment.folder("out")
+        self._environment.folder("build", writable=False)
+        work = self._environment.folder("work")
+        for mirror in self._mirrors:
+            mirror.check_out(work / mirror.name, origin.url(mirror))
+
+    def set_up(self, command: str) -> None:
+        attempt, cwd = self._attempt, _checkout(self._mirrors[0])
+        ran = self._environment.run(command, cwd=cwd, seconds=attempt.config.limits.setup, watch=attempt.check)
+        if not ran.ok:
+            raise attempt.failure("The set-up command", ran)
+
+    def run(self, brief: str) -> None:
+        """Returns once the agent has said DONE, and none of its processes is alive."""
+        attempt, environment, config = self._attempt, self._environment, self._attempt.config
+        (environment.root / BRIEF).write_text(brief, encoding="utf-8")
+        folders = [environment.inside("work"), environment.inside("out")]
+        command = config.command or presets.agent_command(config.preset, config.model, config.effort, folders)
+        attempt.silent_since = started = time.monotonic()
+        try:
+            ran = environment.run(
+                command,
+                cwd=_checkout(self._mirrors[0]),
+                seconds=config.limits.build,
+                watch=self._watch,
+                variables=self._variables(),
+                passing=() if config.command else presets.CREDENTIALS[config.preset],
+                stdin=environment.root / BRIEF,
+                output=self.output,
+            )
+        finally:
+            attempt.silent_since, self._seconds = None, time.monotonic() - started
+        self._read_status()
+        if self._done_at is None:
+            without = f" without writing {DONE}" if ran.ending == "exited" else ""
+            raise Ended("timed_out" if ran.ending == "timed_out" else "failed", f"The agent {ran.how}{without}.")
+
+    def push_what_is_left(self) -> None:
+        """Inside the agent's environment, because its checkout's settings and hooks can run anything."""
+        attempt = self._attempt
+        script = (
+            'git diff --quiet HEAD || echo "uncommitted"; ref="refs/heads/$1"; '
+            '[ -z "$(git rev-list -1 "$ref" --not --remotes=origin)" ] || git push --quiet --no-verify origin "$ref"'
+        )
+        for mirror in self._mirrors:
+            command, limit = ["/bin/sh", "-c", script, "sh", attempt.branch], attempt.config.limits.setup
+            for pause in (0, 1, 5):
+                attempt.pause(pause)
+                ran = self._environment.run(command, cwd=_checkout(mirror), seconds=limit, watch=attempt.check)
+                if ran.ok or ran.ending != "exited":
+                    break
+            if not ran.ok:
+                raise attempt.failure(f"Pushing to {mirror.name}", ran)
+            if ran.tail.startswith("uncommitted"):
+                attempt.log(f"the agent left changes in {mirror.name} uncommitted, and they are dropped")
+
+    def sessions(self) -> list[Session]:
+        home, start = self._environment.root / "home", self.places[self._mirrors[0].name]
+        return collect_sessions(self._attempt, home, self.output, folder=start, seconds=self._seconds)
+
+    def report(self) -> str | None:
+        data = self._environment.read(REPORT, 4 * MAX_REPORT_BYTES)
+        text = self._attempt.clean((data or b"").decode("utf-8-sig", errors="replace")).strip()
+        return (text if len(text) <= MAX_REPORT_BYTES else f"{text[: MAX_REPORT_BYTES - 1]}…") or None
+
+    def _variables(self) -> dict[str, str]:
+        attempt, inside = self._attempt, self._environment.inside
+        repositories = [
+            {"repository": each.name, "path": self.places[each.name], "defaultBranch": each.default_branch}
+            for each in self._mirrors
+        ]
+        choices = {"OUTERLAYER_MODEL": attempt.config.model, "OUTERLAYER_EFFORT": attempt.config.effort}
+        return {name: value for name, value in choices.items() if value} | {
+            "OUTERLAYER_URL": attempt.api.url,
+            "OUTERLAYER_API_KEY": attempt.claim["itemKey"],
+            "OUTERLAYER_WORK": str(attempt.item),
+            "OUTERLAYER_BRANCH": attempt.branch,
+            "OUTERLAYER_REPOSITORIES": json.dumps(repositories),
+            "OUTERLAYER_BRIEF": inside(BRIEF),
+            "OUTERLAYER_STATUS": inside(STATUS),
+            "OUTERLAYER_REPORT": inside(REPORT),
+        }
+
+    def _watch(self, output: bool) -> bool:
+        attempt, now = self._attempt, time.monotonic()
+        attempt.check()
+        if self._read_status() or output:
+            attempt.silent_since = now
+        if self._done_at is not None:
+            return now - self._done_at > _SECONDS_TO_EXIT
+        if now - (attempt.silent_since or now) > (idle := attempt.config.limits.idle):
+            raise Ended("idle", f"The agent wrote no output and no status line for {spoken(idle)}.")
+        return False
+
+    def _read_status(self) -> bool:
+        """Returns whether the file has changed."""
+        status = self._environment.read(STATUS, 16_384, from_end=True) or b""
+        changed, self._status = status != self._status, status
+        if changed:
+            line = status.decode("utf-8-sig", errors="replace").strip().rpartition("\n")[2].strip()
+            self._done_at = time.monotonic() if line == DONE else None
+            if line and line != DONE:
+                self._attempt.progress = self._attempt.clean(line)[:200]
+        return changed
+
+
+def _checkout(mirror: Mirror) -> str:
+    return f"work/{mirror.name}"

@@ -1,0 +1,37 @@
+"""The agent's brief. It stands on its own: the agent needs no skill, and no file of the repository."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+def quoted(text: str) -> str:
+    """Other people's text cannot end its block, and so cannot pose as a part of the brief."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text.strip()}\n{fence}"
+
+
+_templates = Environment(
+    loader=PackageLoader("outerlayer.runner", ""), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_templates.filters |= {"quoted": quoted, "line": lambda text: " ".join(text.split())}
+
+
+def write_brief(claim: Any, item: Any, threads: Any, outlook: Any, places: Mapping[str, str], idle: str) -> str:
+    """`claim`, `item`, `threads` and `outlook` are the server's answers."""
+    general = threads[0]["comments"]
+    # What was said before the last approval is settled.
+    settled = max((each["id"] for each in general if each["action"] == "pass"), default=0)
+    comments = [each for thread in threads for each in thread["comments"] if each["id"] > settled and each["body"]]
+    return _templates.get_template("brief.md.jinja").render(
+        claim=claim,
+        item=item,
+        places=places,
+        idle=idle,
+        comments=sorted(comments, key=lambda each: each["id"]),
+        open_pulls=[each for each in item["pullRequests"] if each["state"] in ("open", None)],
+        failing=[each for each in item["checks"] if each["result"] == "fail"],
+        asked=[row for row in outlook["rows"] if not row["errors"] and row["id"] != "criteria-missing"],
+    )

@@ -1,0 +1,147 @@
+"""One attempt, from its checkout to its outcome."""
+
+import logging
+import shutil
+import time
+from contextlib import suppress
+from typing import Any
+
+from outerlayer.refusal import Refusal
+from outerlayer.runner import process
+from outerlayer.runner.agent import Agent
+from outerlayer.runner.attempt import Attempt, Ended
+from outerlayer.runner.brief import write_brief
+from outerlayer.runner.checks import run_host_checks
+from outerlayer.runner.config import spoken
+from outerlayer.runner.environment import Environment
+from outerlayer.runner.heartbeat import heartbeat
+from outerlayer.runner.mirror import Mirror
+from outerlayer.runner.origin import Origin
+from outerlayer.runner.sessions import Session, sync_sessions
+
+log = logging.getLogger(__name__)
+
+_FULL_BELOW_BYTES = 1 << 20
+
+
+class Build:
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt = attempt
+        self.agent_output = ""
+        """Its end, without secrets. It stays on this machine."""
+        self._mirrors = [Mirror(attempt, each) for each in attempt.claim["repositories"]]
+        self._report: str | None = None
+        self._disk_was_full = False
+
+    def run(self) -> dict[str, Any]:
+        """Returns the body of the release. Nothing of the build is left by then."""
+        attempt = self.attempt
+        attempt.log(f"claimed item {attempt.item} to {attempt.claim['kind']}, on {attempt.branch}")
+        with heartbeat(attempt):
+            ended = self._outcome()
+            self._note_the_disk()
+            process.remove_tree(attempt.folder)
+        reason = ended.reason and attempt.clean(ended.reason)
+        if self._disk_was_full and ended.outcome == "failed":
+            reason = f"The runner's disk is full. {reason}"
+        attempt.log(f"ended {ended.outcome}" + (f": {reason}" if reason else ""))
+        told = {"reason": reason and reason[:2000], "log": attempt.log_text, "report": self._report}
+        return {"attempt": attempt.id, "outcome": ended.outcome, **told}
+
+    def _outcome(self) -> Ended:
+        try:
+            sessions = self._build()
+            self.attempt.enter("running host checks")
+            run_host_checks(self.attempt, self._mirrors[0], sessions)
+            return self._await_verdict()
+        except Ended as ended:
+            return ended
+        except Refusal as refusal:
+            lost = refusal.code in ("claim_expired", "claim_not_held")
+            what = "stopped" if refusal.code == "work_item_withdrawn" else "lease_lost" if lost else "failed"
+            return Ended(what, f"While {self.attempt.stage}: {refusal.message}")
+        except OSError as error:
+            return Ended("failed", f"While {self.attempt.stage}: {error.strerror or error}.")
+        except Exception as error:
+            log.exception("item %s: the runner failed", self.attempt.item)
+            return Ended("failed", f"The runner failed while {self.attempt.stage}, with {type(error).__name__}.")
+
+    def _build(self) -> list[Session]:
+        attempt, config = self.attempt, self.attempt.config
+        attempt.enter("checking out")
+        for mirror in self._mirrors:
+            mirror.create()
+        with (
+            Environment(config, attempt.folder / "agent", sandboxed=attempt.sandboxed) as environment,
+            Origin(attempt, self._mirrors) as origin,
+        ):
+            agent = Agent(attempt, environment, self._mirrors)
+            try:
+                agent.check_out(origin)
+                if config.setup:
+                    attempt.enter("setting up")
+                    agent.set_up(config.setup)
+                return self._run_agent(agent)
+            finally:
+                self._note_the_disk()
+
+    def _run_agent(self, agent: Agent) -> list[Session]:
+        attempt = self.attempt
+        item, threads = attempt.call("GET", ""), attempt.call("GET", "/threads")["threads"]
+        idle = spoken(attempt.config.limits.idle)
+        brief = write_brief(attempt.claim, item, threads, self._outlook(), agent.places, idle)
+        attempt.enter("running the agent")
+        try:
+            agent.run(brief)
+        except Ended:
+            # What a failed build ran is worth seeing too, but must not hide why it failed.
+            with suppress(Ended, Refusal, OSError):
+                self._take_results(agent)
+            raise
+        attempt.log("the agent is done, and its processes have ended")
+        attempt.stage = "syncing sessions"
+        sessions = self._take_results(agent)
+        attempt.enter("pushing")
+        agent.push_what_is_left()
+        return sessions
+
+    def _take_results(self, agent: Agent) -> list[Session]:
+        self._report = agent.report()
+        self.agent_output = self.attempt.clean(process.tail_of(agent.output))
+        sessions = agent.sessions()
+        sync_sessions(self.attempt, sessions)
+        return sessions
+
+    def _await_verdict(self) -> Ended:
+        attempt, limits = self.attempt, self.attempt.config.limits
+        attempt.enter("waiting for CI")
+        started, pause = time.monotonic(), 0.1
+        pushed = any(mirror.tip(attempt.branch) for mirror in self._mirrors)
+        while True:
+            outlook, waited = self._outlook(), time.monotonic() - started
+            # Even with no time for CI, the verdict must be that of the pushed commit.
+            evaluating = outlook["unread"] and waited < max(limits.ci, limits.claim)
+            if not evaluating and not (pushed and outlook["awaited"] and waited < limits.ci):
+                break
+            attempt.pause(pause := min(pause * 1.5, 10))
+        if outlook["unread"]:
+            return Ended("incomplete", f"{', '.join(outlook['unread'])} could not be evaluated at the pushed commit.")
+        if flagged := [f"{row['sentence']} ({row['state']})" for row in outlook["rows"] if row["flags"]]:
+            return Ended("incomplete", f"The verdict is flagged: {'; '.join(flagged)}.")
+        notes = (
+            [f"Still waiting: {'; '.join(outlook['awaited'])}."]
+            if outlook["verdict"] == "waiting" and outlook["awaited"]
+            else []
+        )
+        if not outlook["inReview"]:
+            notes.append("No pull request is open." if pushed else "The agent committed nothing.")
+        return Ended("ok", " ".join(notes) or None)
+
+    def _outlook(self) -> Any:
+        pushed = {each.name: tip for each in self._mirrors if (tip := each.tip(self.attempt.branch))}
+        body = {"pushed": pushed, "paths": self._mirrors[0].changed_paths()}
+        return self.attempt.call("POST", "/claim/outlook", body)
+
+    def _note_the_disk(self) -> None:
+        """Before a clean-up frees it. A program that ran out of room seldom says so."""
+        self._disk_was_full |= shutil.disk_usage(self.attempt.config.state).free < _FULL_BELOW_BYTES

@@ -1,0 +1,100 @@
+"""What must hold before a runner claims anything."""
+
+import os
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from outerlayer.api_client import ApiClient
+from outerlayer.finding import Finding
+from outerlayer.refusal import Refusal
+from outerlayer.runner import presets
+from outerlayer.runner.attempt import is_outage
+from outerlayer.runner.config import Config, Preset
+from outerlayer.runner.environment import Environment
+from outerlayer.runner.loop import MIN_FREE_BYTES
+from outerlayer.runner.process import Ran
+from outerlayer.runner.state import State
+
+_GITHUB_TOKENS = {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN"}
+
+
+def examine(api: ApiClient, config: Config, *, sandboxed: bool) -> Iterator[Finding]:
+    """It starts no agent."""
+    yield _key(api)
+    State(config.state).create()
+    free = shutil.disk_usage(config.state).free
+    room = f"{free >> 20:,} MB free in {config.state}"
+    yield Finding("disk", "ok", room) if free >= MIN_FREE_BYTES else Finding("disk", "failed", room, "Free some.")
+    yield from _variables(api, config)
+    if missing := [each for each in (*config.folders.read, *config.folders.write) if not each.exists()]:
+        yield Finding("folders", "failed", f"{missing[0]} does not exist.", "Create it, or take it out of `folders`.")
+    elif sandboxed and not shutil.which("bwrap"):
+        fix = "Install the package `bubblewrap`. On a machine that you can throw away, --no-sandbox does without."
+        yield Finding("sandbox", "failed", "bubblewrap is not installed.", fix)
+    else:
+        with (
+            tempfile.TemporaryDirectory(dir=config.state) as folder,
+            Environment(config, Path(folder) / "trial", sandboxed=sandboxed) as environment,
+        ):
+            yield from _programs(config, environment, sandboxed=sandboxed)
+
+
+def _key(api: ApiClient) -> Finding:
+    fix = "Set OUTERLAYER_API_KEY to a key of kind `runner`, from the factory's Keys page or `admin key create`."
+    try:
+        me = api.get("/me")
+    except Refusal as refusal:
+        return Finding("server", "failed", refusal.message, None if is_outage(refusal) else fix)
+    if me["kind"] != "runner":
+        return Finding("server", "failed", "This is not a runner's key.", fix)
+    return Finding("server", "ok", f"the key {me['name']} of the factory {me['factory']}, at {api.url}")
+
+
+def _variables(api: ApiClient, config: Config) -> Iterator[Finding]:
+    for name in config.environment:
+        if api.key.strip() in os.environ.get(name, ""):
+            yield Finding("environment", "failed", f"{name} holds the runner's key.", "Take it out of `environment`.")
+        elif name not in os.environ:
+            yield Finding("environment", "warning", f"{name} is not set.", "Export it before you start the runner.")
+        elif name in _GITHUB_TOKENS:
+            yield Finding("environment", "warning", f"{name} reaches the agent.", "Make sure that it cannot write.")
+
+
+def _programs(config: Config, environment: Environment, *, sandboxed: bool) -> Iterator[Finding]:
+    def run(line: str) -> Ran:
+        return environment.run(line, cwd="home", seconds=60, watch=lambda _: False)
+
+    def reachable(check: str, program: str) -> Finding:
+        if (ran := run(f"command -v {shlex.quote(program)}")).ok:
+            return Finding(check, "ok", ran.tail.strip())
+        if path := shutil.which(program):
+            folders = " and ".join(dict.fromkeys(str(each.parent) for each in (Path(path), Path(path).resolve())))
+            fix = f"Add the folder that it is installed in to `folders.read`. It needs at least {folders}."
+            return Finding(check, "failed", f"A build cannot see {path}.", fix)
+        return Finding(check, "failed", f"`{program}` is not on PATH.", "Install it.")
+
+    def preset(check: str, program: Preset) -> Finding:
+        found, names = reachable(check, program), presets.CREDENTIALS[program]
+        if found.status == "ok" and not any(name in os.environ for name in names):
+            detail = f"`{program}` starts in an empty home, with no login."
+            return Finding(check, "warning", detail, f"Set one of {', '.join(names)}.")
+        return found
+
+    if not (ran := run('test -x "$(command -v outerlayer)"')).ok:
+        fix = "It needs unprivileged user namespaces, which containers and some AppArmor profiles deny."
+        yield Finding("sandbox", "failed", f"A trial {ran.how}: {ran.tail.strip()}", fix)
+        return
+    if sandboxed:
+        yield Finding("sandbox", "ok", "bubblewrap")
+    else:
+        yield Finding("sandbox", "warning", "None: agents and checks can read the runner's key, and all your files.")
+    yield reachable("git", "git")
+    yield Finding("agent", "ok", config.command) if config.command else preset("agent", config.preset)
+    judge = Finding("judge", "ok", config.judge.command) if config.judge.command else preset("judge", "claude")
+    if judge.status == "failed":
+        # A policy need not have a judge.
+        judge = Finding("judge", "warning", f"{judge.detail} Checks with a judge will fail.", judge.fix)
+    yield judge

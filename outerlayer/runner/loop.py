@@ -1,0 +1,161 @@
+"""Claims work while there is a free slot, and releases what has ended."""
+
+import logging
+import os
+import shutil
+import time
+import uuid
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+from outerlayer import clock
+from outerlayer.api_client import ApiClient
+from outerlayer.refusal import Refusal
+from outerlayer.runner.attempt import Attempt, is_outage
+from outerlayer.runner.build import Build
+from outerlayer.runner.config import Config
+from outerlayer.runner.state import State
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 1
+MIN_FREE_BYTES = 64 << 20
+_TICK_SECONDS = 0.2
+_RECENT = 10
+
+
+class Runner:
+    def __init__(self, api: ApiClient, config: Config, *, slots: int, once: bool, sandboxed: bool) -> None:
+        self.ended: deque[dict[str, Any]] = deque(maxlen=None if once else _RECENT)
+        self._api = api
+        self._config = config
+        self._slots = slots
+        self._once = once
+        self._sandboxed = sandboxed
+        self._state = State(config.state)
+        self._started_at = clock.now().isoformat()
+        self._builds: dict[Future[dict[str, Any]], Build] = {}
+        self._unsent: list[tuple[int, dict[str, Any], float]] = []
+        """Releases, each with the time at which its claim expires."""
+        self._unanswered: dict[int, str] = {}
+        """By item, the id of a claim that the server may have made."""
+        self._stopping: str | None = None
+        self._problem: Refusal | None = None
+        self._saved: dict[str, Any] = {}
+
+    def finish(self) -> None:
+        """Claims nothing more. Like `interrupt`, it is safe in a signal handler."""
+        self._stopping = self._stopping or "when its builds end"
+
+    def interrupt(self) -> None:
+        self._stopping = "now"
+
+    def run(self) -> None:
+        """With `once`, until nothing is left to claim. The caller holds the state folder."""
+        polled_at, drained = 0.0, False
+        with ThreadPoolExecutor(self._slots, "build") as pool:
+            while self._builds or self._awaits_release() or not (self._stopping or (self._once and drained)):
+                self._save_status()
+                if self._stopping == "now":
+                    for build in self._builds.values():
+                        build.attempt.end("interrupted", "The runner was stopped. The build request is kept.")
+                if self._collect() or time.monotonic() - polled_at >= POLL_SECONDS:
+                    polled_at, drained = time.monotonic(), self._poll(pool)
+                else:
+                    time.sleep(_TICK_SECONDS)
+        self._save_status()
+        if self._problem and (self._once or self._unsent or self._problem.status == 401):
+            raise self._problem
+
+    def _awaits_release(self) -> bool:
+        return self._stopping != "now" and any(time.monotonic() < expiry for _, _, expiry in self._unsent)
+
+    def _collect(self) -> bool:
+        finished = [future for future in self._builds if future.done()]
+        for future in finished:
+            build, release = self._builds.pop(future), future.result()
+            attempt = build.attempt
+            output = f"\nThe end of the agent's output:\n{build.agent_output}" if build.agent_output else ""
+            path = self._state.save_log(f"{attempt.item}-{attempt.id}", release["log"] + output)
+            self._unsent.append((attempt.item, release, time.monotonic() + self._config.limits.claim))
+            told = {name: release[name] for name in ("attempt", "outcome", "reason")}
+            self.ended.append({"item": attempt.item, **told, "log": str(path)})
+            log.info("item %s ended %s%s", attempt.item, told["outcome"], f": {told['reason']}" * bool(told["reason"]))
+        return bool(finished)
+
+    def _poll(self, pool: ThreadPoolExecutor) -> bool:
+        """Returns whether it found nothing to start."""
+        before, problem = len(self._builds), None
+        try:
+            while self._unsent:
+                self._release(*self._unsent[0][:2])
+                del self._unsent[0]
+            if not self._stopping and len(self._builds) < self._slots:
+                problem = self._claim_more(pool)
+        except Refusal as refusal:
+            problem = refusal
+            if refusal.code == "unauthenticated":
+                self.interrupt()
+        if problem and (not self._problem or problem.message != self._problem.message):
+            log.warning("%s", problem.message)
+        self._problem = problem
+        return len(self._builds) == before
+
+    def _release(self, item: int, release: dict[str, Any]) -> None:
+        try:
+            replace(self._api, timeout=10).post(f"/work/{item}/claim/release", **release)
+        except Refusal as refusal:
+            if is_outage(refusal):
+                raise
+            log.warning("item %s could not be released: %s", item, refusal.message)
+
+    def _claim_more(self, pool: ThreadPoolExecutor) -> Refusal | None:
+        """Returns why an item could not be claimed, which must not hold back those behind it."""
+        api, problem = replace(self._api, timeout=10), None
+        queue = {each["number"]: each["claimKind"] for each in api.get("/queue")["items"]}
+        # An item whose claim landed unanswered is in no queue; asking again under the same id returns that claim.
+        for item, kind in (dict.fromkeys(self._unanswered, "implement") | queue).items():
+            if len(self._builds) >= self._slots:
+                break
+            if any(build.attempt.item == item for build in self._builds.values()):
+                continue
+            if shutil.disk_usage(self._config.state).free < MIN_FREE_BYTES:
+                return Refusal("disk_full", f"The disk of {self._config.state} is full, so nothing is claimed.")
+            chosen = self._unanswered.setdefault(item, uuid.uuid4().hex)
+            body = {"kind": kind, "attempt": chosen, "host": self._config.name, "seconds": self._config.limits.claim}
+            try:
+                claim = api.post(f"/work/{item}/claim", **body)
+            except Refusal as refusal:
+                if is_outage(refusal):
+                    raise
+                if refusal.code not in ("work_item_claimed", "work_item_not_requested", "claim_expired"):
+                    problem = Refusal(refusal.code, f"Item {item} cannot be claimed: {refusal.message}")
+            else:
+                build = Build(Attempt(self._api, self._config, claim, sandboxed=self._sandboxed))
+                self._builds[pool.submit(build.run)] = build
+                log.info("item %s claimed to %s", item, claim["kind"])
+            del self._unanswered[item]
+        return problem
+
+    def _save_status(self) -> None:
+        attempts = [build.attempt for build in self._builds.values()]
+        status = {
+            "pid": os.getpid(),
+            "name": self._config.name,
+            "url": self._api.url,
+            "startedAt": self._started_at,
+            "max": self._slots,
+            "sandboxed": self._sandboxed,
+            "stopping": self._stopping,
+            "problem": self._problem and self._problem.message,
+            "builds": [
+                {"item": each.item, "attempt": each.id, "stage": each.stage, "progress": each.progress}
+                for each in attempts
+            ],
+            "ended": list(self.ended)[-_RECENT:],
+        }
+        if status != self._saved:
+            self._state.save_status(status)
+            self._saved = status

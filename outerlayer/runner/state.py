@@ -1,0 +1,85 @@
+"""The runner's folder: the lock that makes it one runner's, its status, and its logs."""
+
+import fcntl
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from outerlayer.refusal import Refusal
+from outerlayer.runner.process import remove_tree
+
+KEPT_LOGS = 100
+# The user chooses the folder, so nothing is deleted there but what is named for a claim.
+_CLAIM_ID = "[0-9a-f]" * 32
+
+
+class State:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.log = folder / "runner.log"
+        self._lock = folder / "lock"
+        self._status = folder / "status.json"
+
+    def create(self) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """The lock dies with its process, so a killed runner never looks alive."""
+        self.create()
+        with self._lock.open("a") as lock:
+            # `pid` holds the lock for an instant.
+            deadline = time.monotonic() + 0.25
+            while not _takes(lock.fileno(), fcntl.LOCK_EX):
+                if time.monotonic() > deadline:
+                    message = f"A runner is using {self.folder}. Stop it, or give this one another `state` folder."
+                    raise Refusal("runner_running", message)
+                time.sleep(0.05)
+            lock.truncate(0)
+            print(os.getpid(), file=lock, flush=True)
+            for left_by_a_killed_runner in self.folder.glob(f"builds/{_CLAIM_ID}"):
+                remove_tree(left_by_a_killed_runner)
+            try:
+                yield
+            finally:
+                lock.truncate(0)
+
+    def pid(self) -> int | None:
+        """Of the runner that holds the folder."""
+        with suppress(FileNotFoundError, ValueError), self._lock.open() as lock:
+            return None if _takes(lock.fileno(), fcntl.LOCK_SH) else int(lock.read())
+        return None
+
+    def status(self) -> dict[str, Any]:
+        with suppress(FileNotFoundError, ValueError):
+            return dict(json.loads(self._status.read_bytes()))
+        return {}
+
+    def save_status(self, status: dict[str, Any]) -> None:
+        # A full disk must not stop the runner from releasing its claims.
+        with suppress(OSError):
+            self._status.with_suffix(".new").write_text(json.dumps(status))
+            self._status.with_suffix(".new").replace(self._status)
+
+    def save_log(self, name: str, text: str) -> Path:
+        path = self.folder / "logs" / f"{name}.log"
+        with suppress(OSError):
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+            for old in sorted(path.parent.glob(f"*-{_CLAIM_ID}.log"), key=lambda each: each.stat().st_mtime)[
+                :-KEPT_LOGS
+            ]:
+                old.unlink()
+        return path
+
+
+def _takes(descriptor: int, mode: int) -> bool:
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

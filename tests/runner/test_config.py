@@ -1,0 +1,58 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from outerlayer.refusal import Refusal
+from outerlayer.runner.config import Config, Limits, load_config
+
+
+def load(text, **flags):
+    Path("runner.yaml").write_bytes(text.encode())
+    return load_config(Path("runner.yaml"), **flags)
+
+
+def test_the_documented_settings_load_and_their_times_are_the_defaults():
+    config = load(re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/runner.md").read_text(), re.S)[1])
+    assert (config.limits, config.author) == (Limits(), Config().author)
+    assert config.folders.write == [Path.home() / ".cache/pip"]
+
+
+@pytest.mark.parametrize("text", ["", "# nothing yet\n", "\ufefflimits:\r\n  # idle: 5m\r\nfolders:\r\n"])
+def test_an_empty_file_or_section_sets_nothing(text):
+    assert load(text) == Config()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("limits:\n  idle: 20", "runner.yaml:2: `limits.idle` must be a time with its unit"),
+        ("limits: { claim: 1h }", "from `3s` to `15m`"),
+        ("limits: { build: 0s }", "`limits.build` must be"),
+        ("set-up: make", "Did you mean `setup`?"),
+        ("agent: claud", "Did you mean `claude`?"),
+        ("agent: codex\ncommand: ./mine", "runner.yaml:2: `agent` and `command` each name the program"),
+        ("environment: [OUTERLAYER_API_KEY]", "withholds `OUTERLAYER_API_KEY`"),
+        ("environment: [TOKEN=hunter2]", "names, without values"),
+        ("environment: { TOKEN: hunter2 }", "names, without values"),
+        ("folders: { read: [cache] }", "`cache` is a relative path"),
+        ("model: --help", "`model` must be a model's name"),
+        ("- agent", "must be a mapping"),
+        ("#" * 300_000, "over the limit of 256 KB"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_mistake_names_its_line_and_its_fix(text, message):
+    with pytest.raises(Refusal) as refused:
+        load(text)
+    assert message in refused.value.message
+    assert "hunter2" not in refused.value.message
+
+
+def test_flags_beat_the_file():
+    assert load("command: ./mine\nmodel: a", agent="codex", effort="high", model=None) == Config(
+        agent="codex", model="a", effort="high"
+    )
+    assert load("agent: codex", command="./mine") == Config(command="./mine")
+    with pytest.raises(Refusal, match="--command must be a shell line"):
+        load("", command=" ")

@@ -1,0 +1,60 @@
+import shutil
+
+import pytest
+
+from tests.support.builds import requested_item
+from tests.support.world import POLICY
+
+
+def faults(world, host, flags="", **environment):
+    ran = world.run(f"runner doctor --json {flags}", None, **host.environment | environment)
+    assert ran.code == (not ran.json["ok"])
+    return {
+        each["check"]: (each["status"], f"{each['detail']} {each['fix']}")
+        for each in ran.json["checks"]
+        if each["status"] != "ok"
+    }
+
+
+def install(folder, name, text="#!/bin/sh\n"):
+    folder.mkdir(exist_ok=True)
+    (folder / name).write_text(text)
+    (folder / name).chmod(0o700)
+
+
+def test_without_bubblewrap_the_runner_refuses_unless_told(world, host):
+    assert faults(world, host) == {}
+    (host.stage / "git").symlink_to(shutil.which("git"))
+    for name in ("chmod", "rm"):
+        (host.stage / name).symlink_to(shutil.which(name))
+    bare = host.environment | {"PATH": str(host.stage)}
+    assert world.refused("runner start --once", None, **bare) == "sandbox_unavailable"
+    assert faults(world, host, "--no-sandbox", **bare)["sandbox"][0] == "warning"
+
+    install(host.stage, "bwrap", "#!/bin/sh\necho 'No permissions to create a namespace'; exit 1")
+    assert "No permissions to create a namespace" in faults(world, host, **bare)["sandbox"][1]
+
+
+def test_it_names_a_wrong_key_a_hidden_program_and_a_leaking_variable(world, host):
+    install(host.folder / "tools", "codex")
+    host.configure(command=None, agent="codex", environment=["COPY"])
+    path = f"{host.folder / 'tools'}:{host.environment['PATH']}"
+    found = faults(world, host, PATH=path, COPY=f"Bearer {world.key()}", OUTERLAYER_API_KEY=world.key())
+    assert {check: status for check, (status, _) in found.items()} == dict.fromkeys(
+        ["server", "agent", "environment"], "failed"
+    )
+    assert f"`folders.read`. It needs at least {host.folder / 'tools'}." in found["agent"][1]
+
+
+@pytest.mark.parametrize(("preset", "credential"), [("claude", "ANTHROPIC_API_KEY"), ("codex", "CODEX_API_KEY")])
+def test_a_preset_gets_its_model_its_credential_and_the_brief_and_no_other_secret(world, host, preset, credential):
+    requested_item(world, world.repository(files={POLICY: "criteria: { missing: off }"}))
+    install(host.stage, preset, '#!/bin/sh\n. "$STAGE/agent.sh"')
+    host.script(1, f'(echo "$@"; env; ls {host.folder}/*) | note seen; finish')
+    host.configure(folders={"read": [str(host.folder)], "write": [str(host.stage)]})
+    host.environment |= {credential: "the-models-key", "OTHER_SECRET": "not-for-agents"}
+    assert host.build(f"--agent {preset} --model big --effort high")[1][0] == "ok"
+    seen = host.noted("seen")
+    assert "--model big" in seen and f"{credential}=the-models-key" in seen and "runner.yaml" in seen
+    assert "not-for-agents" not in seen and "status.json" not in seen
+    assert host.noted("brief-1").startswith("# Build work item 1")
