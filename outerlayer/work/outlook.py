@@ -46,7 +46,8 @@ def outlook_of(
         facts = replace(facts, home=Home(policy, change))
         held, released = (judge(policy, [change], each) for each in (facts, replace(facts, claim_expires_at=None)))
     awaited = [row for row in held.rows if row.finding.from_ci and (row.waits or _failed_before(row, claim))]
-    return Outlook(released, awaited, [link for link in item.links if not link.withdrawn_at and _unread(link, pushed)])
+    unread = [link for link in item.links if not link.withdrawn_at and _unread(link, item.branch, pushed)]
+    return Outlook(released, awaited, unread)
 
 
 def _branch_alone(
@@ -66,9 +67,9 @@ def _failed_before(row: Row, claim: Claim) -> bool:
     return row.flags and result is not None and result.source == "ci" and result.recorded_at < claim.started_at
 
 
-def _unread(link: Link, pushed: Mapping[str, str]) -> bool:
+def _unread(link: Link, branch: str, pushed: Mapping[str, str]) -> bool:
     pull = link.pull
     if pull is None:
         return True
-    from_the_branch = pull.state == "open" and link.via in ("app", "branch")
+    from_the_branch = pull.state == "open" and pull.head_ref == branch and not pull.fork
     return from_the_branch and pushed.get(link.repository.full_name, pull.head_sha) != pull.head_sha
