@@ -3,7 +3,7 @@
 import logging
 import shutil
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from outerlayer.refusal import Refusal
@@ -22,6 +22,7 @@ from outerlayer.runner.sessions import Session, sync_sessions
 log = logging.getLogger(__name__)
 
 _FULL_BELOW_BYTES = 1 << 20
+_CATCH_UP_AFTER_SECONDS = 0.5
 
 
 class Build:
@@ -37,10 +38,13 @@ class Build:
         """Returns the body of the release. Nothing of the build is left by then."""
         attempt = self.attempt
         attempt.log(f"claimed item {attempt.item} to {attempt.claim['kind']}, on {attempt.branch}")
-        with heartbeat(attempt):
-            ended = self._outcome()
+        with ExitStack() as stack:
+            ended = self._outcome(stack)
             self._note_the_disk()
-            process.remove_tree(attempt.folder)
+            try:
+                process.remove_tree(attempt.folder)
+            except OSError as error:
+                attempt.log(f"the workspace stays until the runner's next start: {error.strerror}")
         reason = ended.reason and attempt.clean(ended.reason)
         if self._disk_was_full and ended.outcome == "failed":
             reason = f"The runner's disk is full. {reason}"
@@ -48,11 +52,18 @@ class Build:
         told = {"reason": reason and reason[:2000], "log": attempt.log_text, "report": self._report}
         return {"attempt": attempt.id, "outcome": ended.outcome, **told}
 
-    def _outcome(self) -> Ended:
+    def _outcome(self, stack: ExitStack) -> Ended:
+        """The heartbeat goes on `stack`, so that the claim lasts through the clean-up."""
         try:
+            stack.enter_context(heartbeat(self.attempt))
             sessions = self._build()
             self.attempt.enter("running host checks")
-            run_host_checks(self.attempt, self._mirrors[0], sessions)
+            self._catch_up()
+            if self._pushed():
+                run_host_checks(self.attempt, self._mirrors[0], sessions)
+            else:
+                # A pass for the default branch would count for the item's declared pull requests.
+                self.attempt.log("nothing was pushed, so no host check runs")
             return self._await_verdict()
         except Ended as ended:
             return ended
@@ -116,7 +127,7 @@ class Build:
         attempt, limits = self.attempt, self.attempt.config.limits
         attempt.enter("waiting for CI")
         started, pause = time.monotonic(), 0.1
-        pushed = any(mirror.tip(attempt.branch) for mirror in self._mirrors)
+        pushed = self._pushed()
         while True:
             outlook, waited = self._outlook(), time.monotonic() - started
             # Even with no time for CI, the verdict must be that of the pushed commit.
@@ -124,6 +135,8 @@ class Build:
             if not evaluating and not (pushed and outlook["awaited"] and waited < limits.ci):
                 break
             attempt.pause(pause := min(pause * 1.5, 10))
+            if evaluating and pause > _CATCH_UP_AFTER_SECONDS:
+                self._catch_up()
         if outlook["unread"]:
             return Ended("incomplete", f"{', '.join(outlook['unread'])} could not be evaluated at the pushed commit.")
         if flagged := [f"{row['sentence']} ({row['state']})" for row in outlook["rows"] if row["flags"]]:
@@ -137,11 +150,23 @@ class Build:
             notes.append("No pull request is open." if pushed else "The agent committed nothing.")
         return Ended("ok", " ".join(notes) or None)
 
+    def _pushed(self) -> dict[str, str]:
+        return {each.name: tip for each in self._mirrors if (tip := each.tip(self.attempt.branch))}
+
+    def _catch_up(self) -> None:
+        """A person or a workflow may have pushed to the branch too. If GitHub does not answer, the last tip serves."""
+        for mirror in self._mirrors:
+            try:
+                mirror.fetch()
+            except Ended as ended:
+                self.attempt.check()
+                self.attempt.log(f"the build goes on with what it had fetched: {ended.reason}")
+
     def _outlook(self) -> Any:
-        pushed = {each.name: tip for each in self._mirrors if (tip := each.tip(self.attempt.branch))}
-        body = {"pushed": pushed, "paths": self._mirrors[0].changed_paths()}
+        body = {"pushed": self._pushed(), "paths": self._mirrors[0].changed_paths()}
         return self.attempt.call("POST", "/claim/outlook", body)
 
     def _note_the_disk(self) -> None:
         """Before a clean-up frees it. A program that ran out of room seldom says so."""
-        self._disk_was_full |= shutil.disk_usage(self.attempt.config.state).free < _FULL_BELOW_BYTES
+        with suppress(OSError):
+            self._disk_was_full |= shutil.disk_usage(self.attempt.config.state).free < _FULL_BELOW_BYTES

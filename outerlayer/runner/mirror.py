@@ -17,9 +17,10 @@ _NETWORK_SETTINGS = ("https_proxy", "http_proxy", "no_proxy", "ssl_cert_file", "
 _FETCH_PAUSES = (1, 3)
 _TOKEN_MARGIN = timedelta(minutes=20)
 # Every push from the agent passes through this. It is never forced, so nothing that was pushed is lost.
+# Without ^{commit}, an id of zeros would delete the branch: receive.denyDeletes trusts the old id that a client sends.
 _UPDATE_HOOK = """#!/bin/sh
 [ "$1" = "refs/heads/$BRANCH" ] || { echo "This build may push only the branch $BRANCH."; exit 1; }
-exec git push --quiet "$UPSTREAM" "$3:$1"
+exec git push --quiet "$UPSTREAM" "$3^{commit}:$1"
 """
 
 
@@ -43,19 +44,17 @@ class Mirror:
         if self.tip(self.default_branch) is None:
             raise Ended("failed", f"{self.name} has no branch {self.default_branch}. Push a first commit to it.")
 
-    def fetch(self) -> None:
+    def fetch(self, watch: process.Watch | None = None) -> None:
         command = ["git", "fetch", "--quiet", "--prune", self._url, "+refs/heads/*:refs/heads/*"]
-        seconds = self._attempt.config.limits.setup
+        seconds, watch = self._attempt.config.limits.setup, watch or self._attempt.check
         with self.lock:
             for pause in (0, *_FETCH_PAUSES):
                 self._attempt.pause(pause)
                 variables = self.with_token()
-                ran = process.run(
-                    command, cwd=self.path, variables=variables, seconds=seconds, watch=self._attempt.check
-                )
+                ran = process.run(command, cwd=self.path, variables=variables, seconds=seconds, watch=watch)
                 if ran.ok or ran.ending != "exited":
                     break
-        if not ran.ok:
+        if not ran.ok and ran.ending != "dismissed":
             raise self._attempt.failure(f"Fetching {self.name}", ran)
 
     def tip(self, branch: str) -> str | None:
@@ -71,7 +70,12 @@ class Mirror:
     @property
     def base(self) -> str:
         """Where the claim's branch left the default branch."""
-        return self.git("merge-base", "HEAD", self.head).decode().strip()
+        head = self.head
+        try:
+            return self.git("merge-base", "HEAD", head).decode().strip()
+        except Ended:
+            fault = f"{self._attempt.branch} in {self.name} shares no commit with {self.default_branch}"
+            raise Ended("failed", f"{fault}. Delete the branch, and build again.") from None
 
     def changed_paths(self) -> list[str]:
         """A renamed file is here under both names."""

@@ -59,11 +59,12 @@ class Origin:
             return
         # One at a time, or a fetch could prune the branch that a push has just made.
         with self._mirrors[path].lock:
-            self._serve(connection, self._mirrors[path], service.decode().removeprefix("git-"))
+            if not self._closing.is_set():
+                self._serve(connection, self._mirrors[path], service.decode().removeprefix("git-"))
 
     def _serve(self, connection: socket.socket, mirror: Mirror, service: str) -> None:
         try:
-            mirror.fetch()
+            mirror.fetch(watch=lambda _: self._closing.is_set())
             variables = mirror.with_token()
         except Ended as ended:
             message = f"ERR The runner cannot reach {mirror.name} now. {ended.reason}".encode()
