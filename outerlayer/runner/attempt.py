@@ -18,6 +18,7 @@ from outerlayer.runner.process import Ran
 
 MAX_LOG_BYTES = 64 << 10
 STAGE_LINES = 200
+FAULTY_BODY = (400, 413)
 
 
 class Ended(Exception):
@@ -102,4 +103,6 @@ class Attempt:
 
 
 def is_outage(refusal: Refusal) -> bool:
-    return refusal.status >= 500 or refusal.status == 429
+    """Something in front of the server can answer anything while the server restarts."""
+    from_a_proxy = refusal.code == "unexpected_response" and refusal.status not in FAULTY_BODY
+    return refusal.status >= 500 or refusal.status == 429 or from_a_proxy

@@ -11,9 +11,9 @@ from dataclasses import replace
 from typing import Any
 
 from outerlayer import clock
-from outerlayer.api_client import ApiClient
+from outerlayer.api_client import UNREACHABLE, ApiClient
 from outerlayer.refusal import Refusal
-from outerlayer.runner.attempt import Attempt, is_outage
+from outerlayer.runner.attempt import FAULTY_BODY, Attempt, is_outage
 from outerlayer.runner.build import Build
 from outerlayer.runner.config import Config
 from outerlayer.runner.state import State
@@ -24,6 +24,7 @@ POLL_SECONDS = 1
 MIN_FREE_BYTES = 64 << 20
 _TICK_SECONDS = 0.2
 _RECENT = 10
+_FATAL = ("unauthenticated", "state_unusable")
 
 
 class Runner:
@@ -66,7 +67,7 @@ class Runner:
                 else:
                     time.sleep(_TICK_SECONDS)
         self._save_status()
-        if self._problem and (self._once or self._unsent or self._problem.status == 401):
+        if self._problem and (self._once or self._unsent or self._problem.code in _FATAL):
             raise self._problem
 
     def _awaits_release(self) -> bool:
@@ -87,21 +88,34 @@ class Runner:
 
     def _poll(self, pool: ThreadPoolExecutor) -> bool:
         """Returns whether it found nothing to start."""
-        before, problem = len(self._builds), None
+        before = len(self._builds)
         try:
-            while self._unsent:
-                self._release(*self._unsent[0][:2])
-                del self._unsent[0]
+            problem = self._release_all()
             if not self._stopping and len(self._builds) < self._slots:
-                problem = self._claim_more(pool)
+                problem = self._claim_more(pool) or problem
+                # The server is up, so it will never take these.
+                self._unsent = [each for each in self._unsent if time.monotonic() < each[2]]
         except Refusal as refusal:
             problem = refusal
-            if refusal.code == "unauthenticated":
+            if refusal.code in _FATAL:
                 self.interrupt()
         if problem and (not self._problem or problem.message != self._problem.message):
             log.warning("%s", problem.message)
         self._problem = problem
         return len(self._builds) == before
+
+    def _release_all(self) -> Refusal | None:
+        """Returns why one has to wait, which must hold back no other release and no claim."""
+        problem = None
+        for unsent in list(self._unsent):
+            try:
+                self._release(*unsent[:2])
+                self._unsent.remove(unsent)
+            except Refusal as refusal:
+                if refusal.code == UNREACHABLE:
+                    raise
+                problem = refusal
+        return problem
 
     def _release(self, item: int, release: dict[str, Any]) -> None:
         try:
@@ -110,6 +124,9 @@ class Runner:
             if is_outage(refusal):
                 raise
             log.warning("item %s could not be released: %s", item, refusal.message)
+            if refusal.status in FAULTY_BODY and "log" in release:
+                log.warning("item %s is released without its log and its report", item)
+                self._release(item, {name: release[name] for name in ("attempt", "outcome", "reason")})
 
     def _claim_more(self, pool: ThreadPoolExecutor) -> Refusal | None:
         """Returns why an item could not be claimed, which must not hold back those behind it."""
@@ -121,23 +138,34 @@ class Runner:
                 break
             if any(build.attempt.item == item for build in self._builds.values()):
                 continue
-            if shutil.disk_usage(self._config.state).free < MIN_FREE_BYTES:
+            if self._free_bytes() < MIN_FREE_BYTES:
                 return Refusal("disk_full", f"The disk of {self._config.state} is full, so nothing is claimed.")
             chosen = self._unanswered.setdefault(item, uuid.uuid4().hex)
             body = {"kind": kind, "attempt": chosen, "host": self._config.name, "seconds": self._config.limits.claim}
             try:
                 claim = api.post(f"/work/{item}/claim", **body)
             except Refusal as refusal:
-                if is_outage(refusal):
+                # A 500 may be this item's alone. After any other outage the claim may stand, and needs the slot.
+                if is_outage(refusal) and refusal.status != 500:
                     raise
                 if refusal.code not in ("work_item_claimed", "work_item_not_requested", "claim_expired"):
                     problem = Refusal(refusal.code, f"Item {item} cannot be claimed: {refusal.message}")
+                if is_outage(refusal):
+                    continue
             else:
                 build = Build(Attempt(self._api, self._config, claim, sandboxed=self._sandboxed))
                 self._builds[pool.submit(build.run)] = build
                 log.info("item %s claimed to %s", item, claim["kind"])
             del self._unanswered[item]
         return problem
+
+    def _free_bytes(self) -> int:
+        try:
+            return shutil.disk_usage(self._config.state).free
+        except OSError as error:
+            # The lock went with the folder, so `runner stop` could not find a runner that went on.
+            message = f"{self._config.state} cannot be used: {error.strerror}. Start the runner again."
+            raise Refusal("state_unusable", message) from None
 
     def _save_status(self) -> None:
         attempts = [build.attempt for build in self._builds.values()]
