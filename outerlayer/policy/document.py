@@ -59,9 +59,15 @@ def parse_json_or_yaml(data: bytes) -> Document:
     except DocumentError as error:
         # YAML reads nearly all of JSON, but not the escaped surrogate pairs in which programs write emoji.
         try:
-            return Document(json.loads(data, parse_int=str, parse_float=str), {})
+            return Document(json.loads(data, parse_int=str, parse_float=str, object_pairs_hook=_without_repeats), {})
         except (ValueError, RecursionError):
             raise error from None
+
+
+def _without_repeats(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return dict(pairs)
 
 
 def _syntax_hint(error: yaml.MarkedYAMLError, data: bytes) -> str:

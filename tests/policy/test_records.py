@@ -64,3 +64,9 @@ def test_faulty_check_items_are_refused(data, message):
     with pytest.raises(RecordsError) as refusal:
         read_check_items(data, "i")
     assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize("title", ["plain", "\\ud83d\\ude00"])
+def test_a_repeated_json_key_never_turns_a_fail_into_a_pass(title):
+    with pytest.raises(RecordsError):
+        read_check_items(f'[{{"id": "a", "title": "{title}", "result": "fail", "result": "pass"}}]'.encode(), "i.json")

@@ -84,7 +84,7 @@ def test_a_failed_set_up_fails_the_check(world):
         (b'{"id": "a", "result": "pass"}', "must be a list"),
         (b'[{"id": "a"}]', "`result` is missing"),
         (b'[{"id": "a", "result": "pass"}, {"id": "a", "result": "fail"}]', "used 2 times"),
-        (b'[{"id": "a", "result": "fail", "result": "pass"}]', "same key twice"),
+        (b'[{"id": "a", "result": "fail", "result": "pass"}]', "`result` is already set"),
         (json.dumps([{"id": str(n), "result": "pass"} for n in range(501)]).encode(), "at most 500"),
         (json.dumps([{"id": "a", "result": "s" * 80}]).encode(), "not a long value"),
     ],

@@ -27,13 +27,9 @@ def items_left(environment: Environment, path: str) -> list[CheckItem] | None:
 
 
 def parse_items(data: bytes, name: str) -> list[CheckItem]:
-    def no_key_twice(pairs: list[tuple[str, object]]) -> None:
-        if len(dict(pairs)) < len(pairs):
-            raise Unusable(f"An entry in {name} has the same key twice. Keep one.")
-
     try:
         if len(data) <= MAX_LIST_BYTES:
-            json.loads(data, object_pairs_hook=no_key_twice)
+            json.loads(data)  # `emit --items` takes YAML too, but this file must be JSON
         return read_check_items(data, name)
     except json.JSONDecodeError as error:
         fix = "Write one JSON array, with no code fence, comment or trailing comma."
