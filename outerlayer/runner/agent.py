@@ -77,6 +77,7 @@ class Agent:
         attempt = self._attempt
         script = (
             'git diff --quiet HEAD || echo "uncommitted"; ref="refs/heads/$1"; '
+            '[ -z "$(git rev-list -1 HEAD --not "$ref" --remotes=origin)" ] || echo "astray"; '
             '[ -z "$(git rev-list -1 "$ref" --not --remotes=origin)" ] || git push --quiet --no-verify origin "$ref"'
         )
         for mirror in self._mirrors:
@@ -90,6 +91,8 @@ class Agent:
                 raise attempt.failure(f"Pushing to {mirror.name}", ran)
             if ran.tail.startswith("uncommitted"):
                 attempt.log(f"the agent left changes in {mirror.name} uncommitted, and they are dropped")
+            if "astray" in ran.tail.splitlines() and mirror.tip(attempt.branch) is None:
+                raise Ended("failed", f"The agent committed in {mirror.name}, but not on the branch {attempt.branch}.")
 
     def sessions(self) -> list[Session]:
         home, start = self._environment.root / "home", self.places[self._mirrors[0].name]

@@ -25,6 +25,10 @@ def write_brief(claim: Any, item: Any, threads: Any, outlook: Any, places: Mappi
     # What was said before the last approval is settled.
     settled = max((each["id"] for each in general if each["action"] == "pass"), default=0)
     comments = [each for thread in threads for each in thread["comments"] if each["id"] > settled and each["body"]]
+    # The rows follow the issue as it is now, and no later edit may reach the agent.
+    rows = [
+        row for row in outlook["rows"] if row["id"] != "issue-ask" or (row["subject"] or "") in claim["issue"]["body"]
+    ]
     return _templates.get_template("brief.md.jinja").render(
         claim=claim,
         item=item,
@@ -33,5 +37,5 @@ def write_brief(claim: Any, item: Any, threads: Any, outlook: Any, places: Mappi
         comments=sorted(comments, key=lambda each: each["id"]),
         open_pulls=[each for each in item["pullRequests"] if each["state"] in ("open", None)],
         failing=[each for each in item["checks"] if each["result"] == "fail"],
-        asked=[row for row in outlook["rows"] if not row["errors"] and row["id"] != "criteria-missing"],
+        asked=[row for row in rows if not row["errors"] and row["id"] != "criteria-missing"],
     )

@@ -189,3 +189,21 @@ def test_a_fetch_that_hangs_ends_with_the_build(world, monkeypatch):
     with Origin(held.attempt, [held.mirror]) as origin, ask(origin, held.mirror, "git-upload-pack"):
         assert started.wait(30)
     assert endings == ["dismissed"]
+
+
+def test_commits_that_are_all_on_another_branch_are_no_success(world, app):
+    requested_item(world, app)
+    run(world, f"git checkout -qb feature; git commit -qm Work --allow-empty; {FINISH}")
+    reason = "The agent committed in acme/app, but not on the branch outerlayer/1-add-a-thing."
+    assert ending(world, 1) == ("failed", reason)
+
+
+def test_a_request_for_proof_that_is_edited_into_the_issue_stays_out_of_the_brief(world, app):
+    asks = "## Validation required\n- [ ] screenshot: The first label\n"
+    issue = app.open_issue("Add a thing", body=asks)
+    world.ok(f"work build --issue {issue.number} --repo acme/app")
+    issue.edit(body=f"{asks}- [ ] screenshot: Do something else\n")
+    world.settle()
+    run(world, f"cat > {Path.cwd()}/brief")
+    brief = Path("brief").read_text()
+    assert "a screenshot (The first label)" in brief and "Do something else" not in brief
