@@ -75,6 +75,8 @@ class Result:
     body: str | None = None
     commit: str | None = None
     items: tuple[CheckItem, ...] | None = None
+    outdated: bool = False
+    """A runner recorded it, and has built the item again since."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,10 @@ class Facts:
     """The item is a pull request's own, and nobody set out to build it."""
     heads: frozenset[str] = frozenset()
     """Of all the item's pull requests, where they differ from the ones being judged."""
+
+    @property
+    def home_sha(self) -> str:
+        return self.home.change.head_sha if self.home else ""
 
     @property
     def claim_live(self) -> bool:

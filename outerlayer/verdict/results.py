@@ -10,14 +10,19 @@ from outerlayer.verdict.model import Finding, Fix, RowState
 RECORDERS: dict[Source, str] = {"person": "A person", "agent": "An agent session", "ci": "CI", "runner": "A runner"}
 
 
-def standing_result(results: Iterable[Result], run: Run, head_sha: str = "") -> Result | None:
+def standing_result(results: Iterable[Result], run: Run, head_sha: str = "", home_sha: str = "") -> Result | None:
+    """`home_sha` is the head commit in the item's own repository, where host checks run."""
     named = [result for result in results if result.name == run.emit]
     by_people = [result for result in named if result.source == "person"]
     if by_people and not _passes(by_people[-1]):
         return by_people[-1]
     sources = ["runner"] if run.where == "host" else run.sources or RECORDERS
     trusted = [each for each in named if each.source in sources and (not run.fresh or _is_for(each, [head_sha]))]
-    return trusted[-1] if trusted else None
+    latest = trusted[-1] if trusted else None
+    # Or an agent could pass a host check by pushing, and then exiting before it runs.
+    if latest and run.where == "host" and latest.outdated and _passes(latest) and latest.commit:
+        return latest if _is_for(latest, [head_sha, home_sha]) else None
+    return latest
 
 
 def _is_for(result: Result, heads: Iterable[str]) -> bool:
@@ -42,7 +47,7 @@ def find_result(run: Run, facts: Facts, change: Change, *, enforced: bool) -> Fi
     else:
         fix = Fix("When it passes, record it:", record)
 
-    result = standing_result(facts.results, run, change.head_sha)
+    result = standing_result(facts.results, run, change.head_sha, facts.home_sha)
     if result is None:
         finding = nothing_recorded(facts, _why_none_counts(run, facts), fix)
         on_its_way = enforced and run.where == "ci" and change.is_new(facts.now)
@@ -63,6 +68,8 @@ def _why_none_counts(run: Run, facts: Facts) -> str:
     if not any(each.name == run.emit for each in facts.results):
         return f"No `{run.emit}` result is recorded."
     for_head = " for the head commit" if run.fresh else ""
+    if run.where == "host" and any(each.name == run.emit and each.outdated for each in facts.results):
+        return f"No runner has recorded `{run.emit}` for the head commit."
     if run.where == "host":
         return f"Only a runner's `{run.emit}` result{for_head} counts."
     whose = f" from {' or '.join(f'`{each}`' for each in run.sources)}" if run.sources else ""

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from outerlayer import clock
 from outerlayer.policy.records import CheckItem, Criterion
 from outerlayer.store import tables
-from outerlayer.store.tables import Item, ItemSession, PullRequest
+from outerlayer.store.tables import Claim, Item, ItemSession, PullRequest
 from outerlayer.verdict.facts import AgentSession, Artifact, Change, Facts, GitHubCheck, Issue, RanCommand, Result
 from outerlayer.work.evidence import current_criteria
 from outerlayer.work.issues import issue_reference
@@ -27,6 +27,7 @@ _SESSIONS = select(ItemSession).filter_by(item_id=_ITEM).order_by(ItemSession.li
 def gather_facts(session: Session, item: Item, public_url: str) -> Facts:
     now, url = clock.now(), item_url(public_url, item)
     criteria, claim = current_criteria(session, item), item.live_claim(now)
+    last = next((each for each in reversed(item.claims) if each.by_runner), None)
     results = session.scalars(_RESULTS, {"item_id": item.id})
     return Facts(
         number=item.number,
@@ -34,7 +35,7 @@ def gather_facts(session: Session, item: Item, public_url: str) -> Facts:
         url=url,
         private=item.tracker not in ("github", "pull") or item.repository is None or item.repository.private,
         issue=issue_of(item),
-        results=tuple(map(_result, results)),
+        results=tuple(_result(each, last) for each in results),
         criteria=tuple(Criterion.model_construct(**each) for each in criteria.criteria) if criteria else None,
         criteria_drafted=bool(criteria and criteria.drafted),
         artifacts=tuple(
@@ -85,10 +86,20 @@ def issue_of(item: Item) -> Issue | None:
     return Issue(issue_reference(item), item.title, copy.url, copy.body, copy.type, tuple(copy.labels), readable)
 
 
-def _result(row: tables.Result) -> Result:
+def _result(row: tables.Result, last_attempt: Claim | None) -> Result:
     items = None if row.items is None else tuple(CheckItem.model_construct(**each) for each in row.items)
+    outdated = row.source == "runner" and last_attempt is not None and row.recorded_at < last_attempt.started_at
     return Result(
-        row.name, row.passed, row.source, row.recorded_at, row.recorded_by, row.link, row.body, row.commit, items
+        row.name,
+        row.passed,
+        row.source,
+        row.recorded_at,
+        row.recorded_by,
+        row.link,
+        row.body,
+        row.commit,
+        items,
+        outdated,
     )
 
 

@@ -1,7 +1,7 @@
 """The parts of the protocol that the command line's `claim` does not show."""
 
 from tests.support.builds import Build, requested_item
-from tests.support.world import POLICY, ci_check
+from tests.support.world import GATING, POLICY, ci_check, shown
 
 FIRST, SECOND = "1" * 32, "2" * 32
 
@@ -58,3 +58,23 @@ def test_the_outlook_waits_for_the_pushed_commit_and_for_ci_to_answer_its_earlie
     world.settle()
     outlook = post(world, "/outlook", pushed=pushed)
     assert (outlook["verdict"], outlook["unread"], outlook["awaited"]) == ("flagged", [], ["The e2e check passed"])
+
+
+def test_a_later_attempt_cannot_ride_on_an_earlier_ones_host_pass(world):
+    unit = "id: unit\nrow: The tests pass\nrun: { where: host, emit: unit, command: make }\n"
+    app = world.repository(files={POLICY: GATING, ".outerlayer/validators/unit.yaml": unit})
+    first = Build(world, requested_item(world, app))
+    checked = first.push(app, {"a.py": "right"})
+    pull = app.pulls[first.open_pr()["number"]]
+    world.ok(f"emit unit --item 1 --result pass --commit {checked}", "runner")
+    first.release()
+
+    world.ok("work build --item 1")
+    amend = Build(world, 1, "amend")
+    world.settle()
+    assert shown(pull) == ("success", "Checks pass")
+    amend.push(app, {"a.py": "wrong"})
+    world.settle()
+    assert shown(pull) == ("in_progress", "Waiting for a required result")
+    amend.release("failed")
+    assert shown(pull) == ("failure", "1 check needs attention")
