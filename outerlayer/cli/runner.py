@@ -1,5 +1,6 @@
 """`outerlayer runner`."""
 
+import functools
 import logging
 import os
 import signal
@@ -35,12 +36,29 @@ def build_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--no-sandbox", is_flag=True, help="Run without bubblewrap. Builds can then read this key."),
         click.option("--effort", help="The agent's reasoning effort, such as high."),
         click.option("--model", help="The agent's model."),
-        click.option("--command", metavar="CMD", help="A shell line to run as the agent. The brief is its input."),
+        click.option("--command", metavar="CMD", help="A shell line to run as the agent, in the item's checkout."),
         click.option("--agent", type=click.Choice(["claude", "codex"]), help="The agent.  [default: claude]"),
         config_option,
     ):
         command = option(command)
     return command
+
+
+def runner_command(command: Callable[..., None]) -> Callable[..., None]:
+    """As `api_command`, whose advice to run `connect` would yield a key that cannot build."""
+    connected = api_command(command)
+
+    @functools.wraps(connected)
+    def run(**options: Any) -> None:
+        try:
+            connected(**options)
+        except Refusal as refusal:
+            if refusal.code != "not_connected":
+                raise
+            fix = "Set OUTERLAYER_URL to the server's address, and OUTERLAYER_API_KEY to a key of kind `runner`."
+            raise Refusal(refusal.code, f"{fix} The factory's Keys page makes one.") from None
+
+    return run
 
 
 @click.group()
@@ -55,7 +73,7 @@ def runner() -> None:
 @click.option("--once", is_flag=True, help="Exit when nothing is left to build.")
 @click.option("--detach", is_flag=True, help="Run in the background, and outlive this terminal.")
 @build_options
-@api_command
+@runner_command
 def start(
     api: ApiClient,
     slots: int,
@@ -70,7 +88,7 @@ def start(
 
     \b
     outerlayer runner start --max 2 --detach
-    outerlayer runner start --once --command ./my-agent
+    outerlayer runner start --once --command /usr/local/bin/my-agent
     """
     config = load_config(path, **flags)
     api, state = ApiClient(api.url, api.key, api.app_id), State(config.state)
@@ -91,19 +109,19 @@ def start(
     with state.held():
         logging.info("runner %s is waiting for work from %s, %s at a time", config.name, api.url, slots)
         running.run()
-    show(as_json, {"ended": list(running.ended)}, "✓ runner stopped", *_attempts(running.ended))
+    show(as_json, {"ended": list(running.ended)}, "✓ runner stopped", *_attempts(running.ended, state))
 
 
 @runner.command()
 @config_option
 @json_option
 def status(path: Path | None, as_json: bool) -> None:
-    """Say what the runner on this machine is building, and how its last builds ended."""
+    """Show this machine's builds, and how the last ones ended."""
     state = State(load_config(path).state)
     running, saved = state.pid() is not None, state.status()
     report: dict[str, Any] = {"ended": [], "builds": [], **saved, "running": running}
     report |= {} if running else {"pid": None, "builds": []}
-    show(as_json, report, *_describe(report), *_attempts(report["ended"]))
+    show(as_json, report, *_describe(report), *_attempts(report["ended"], state))
 
 
 @runner.command()
@@ -125,9 +143,9 @@ def stop(now: bool, path: Path | None, as_json: bool) -> None:
 
 @runner.command()
 @build_options
-@api_command
+@runner_command
 def doctor(api: ApiClient, no_sandbox: bool, path: Path | None, as_json: bool, **flags: str | None) -> None:
-    """Check that this machine can build, and name the fix for each fault. It starts no agent."""
+    """Check that this machine can build. It names the fix for each fault, and starts no agent."""
     show_findings(examine(api, load_config(path, **flags), sandboxed=not no_sandbox), as_json)
 
 
@@ -172,5 +190,8 @@ def _describe(report: dict[str, Any]) -> Iterator[str]:
     yield from table((f"  #{each['item']}", each["stage"], each["progress"] or "") for each in report["builds"])
 
 
-def _attempts(ended: Any) -> list[str]:
-    return table((f"#{each['item']}", each["outcome"], each["reason"] or "") for each in ended)
+def _attempts(ended: Any, state: State) -> Iterator[str]:
+    if ended:
+        yield "Ended:"
+        yield from table((f"#{each['item']}", each["outcome"], each["reason"] or "") for each in ended)
+        yield f"The agents' output is in {state.folder / 'logs'}"

@@ -1,5 +1,6 @@
 """The runner's settings file."""
 
+import math
 import re
 import socket
 from pathlib import Path
@@ -16,14 +17,25 @@ from outerlayer.refusal import Refusal
 Preset: TypeAlias = Literal["claude", "codex"]
 
 _UNITS = {"s": 1, "m": 60, "h": 3600}
-_DURATION_RULE = "a time with its unit, such as `90s`, `20m` or `2h`"
+_DURATION_RULE = "a time with its unit, such as `90s`, `20m` or `1h30m`"
 
 
 def _seconds(text: object) -> int:
-    found = re.fullmatch(r"([0-9]{1,6}) ?([smh])", str(text).strip().lower())
-    if found is None:
+    part, given = r"([0-9]{1,6}) ?([smh]) ?", str(text).strip().lower()
+    if not re.fullmatch(f"({part}){{1,3}}", given):
         raise ValueError(_DURATION_RULE)
-    return int(found[1]) * _UNITS[found[2]]
+    return sum(int(count) * _UNITS[unit] for count, unit in re.findall(part, given))
+
+
+def _between(least: int, most: float = math.inf) -> BeforeValidator:
+    """The range is checked here, so that a refusal quotes the time as it was written."""
+
+    def read(text: object) -> int:
+        if not least <= (seconds := _seconds(text)) <= most:
+            raise ValueError("out of range")
+        return seconds
+
+    return BeforeValidator(read)
 
 
 def spoken(seconds: float) -> str:
@@ -48,7 +60,7 @@ def _passable(name: str) -> str:
     return name
 
 
-Seconds: TypeAlias = Annotated[int, BeforeValidator(_seconds)]
+Seconds: TypeAlias = Annotated[int, _between(1)]
 Folder: TypeAlias = Annotated[Path, AfterValidator(_absolute)]
 Variable: TypeAlias = Annotated[str, AfterValidator(_passable)]
 Script: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
@@ -80,12 +92,12 @@ class Author(Lenient):
 
 
 class Limits(Lenient):
-    build: Seconds = Field(2 * 3600, gt=0, description=_DURATION_RULE)
-    idle: Seconds = Field(20 * 60, gt=0, description=_DURATION_RULE)
-    setup: Seconds = Field(15 * 60, gt=0, description=_DURATION_RULE)
-    check: Seconds = Field(15 * 60, gt=0, description=_DURATION_RULE)
-    ci: Seconds = Field(10 * 60, description=_DURATION_RULE)
-    claim: Seconds = Field(5 * 60, ge=3, le=900, description="a time with its unit, from `3s` to `15m`")
+    build: Seconds = Field(2 * 3600, description=_DURATION_RULE)
+    idle: Seconds = Field(20 * 60, description=_DURATION_RULE)
+    setup: Seconds = Field(15 * 60, description=_DURATION_RULE)
+    check: Seconds = Field(15 * 60, description=_DURATION_RULE)
+    ci: Annotated[int, _between(0)] = Field(10 * 60, description=_DURATION_RULE)
+    claim: Annotated[int, _between(3, 900)] = Field(5 * 60, description="a time with its unit, from `3s` to `15m`")
 
 
 class Config(Program):

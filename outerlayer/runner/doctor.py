@@ -1,6 +1,7 @@
 """What must hold before a runner claims anything."""
 
 import os
+import re
 import shlex
 import shutil
 import tempfile
@@ -19,12 +20,19 @@ from outerlayer.runner.process import Ran
 from outerlayer.runner.state import State
 
 _GITHUB_TOKENS = {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN"}
+# A plain first word: not an assignment, an expansion or a function's definition.
+_PROGRAM = re.compile(r"[\w./~-]+(?=\s|$)(?!\s*\()")
 
 
 def examine(api: ApiClient, config: Config, *, sandboxed: bool) -> Iterator[Finding]:
     """It starts no agent."""
     yield _key(api)
-    State(config.state).create()
+    try:
+        State(config.state).create()
+    except OSError as error:
+        detail = f"The folder {config.state} cannot be made: {error.strerror}."
+        yield Finding("disk", "failed", detail, "Set `state` to a folder that you can write to.")
+        return
     free = shutil.disk_usage(config.state).free
     room = f"{free >> 20:,} MB free in {config.state}"
     yield Finding("disk", "ok", room) if free >= MIN_FREE_BYTES else Finding("disk", "failed", room, "Free some.")
@@ -74,7 +82,28 @@ def _programs(config: Config, environment: Environment, *, sandboxed: bool) -> I
             folders = " and ".join(dict.fromkeys(str(each.parent) for each in (Path(path), Path(path).resolve())))
             fix = f"Add the folder that it is installed in to `folders.read`. It needs at least {folders}."
             return Finding(check, "failed", f"A build cannot see {path}.", fix)
-        return Finding(check, "failed", f"`{program}` is not on PATH.", "Install it.")
+        if "/" in program:
+            return Finding(check, "failed", f"{program} is not an executable file.", "Check its path and its mode.")
+        return Finding(check, "failed", f"`{program}` is not on PATH.", "Install it, or name another `command`.")
+
+    def own(check: str, line: str) -> Finding:
+        program = found[0] if (found := _PROGRAM.match(line)) else ""
+        fix = "Give its whole path, and add its folder to `folders.read`."
+        is_this_machines = program.startswith("/") and Path(program).exists()
+        if not program or (check == "agent" and config.setup and not is_this_machines):
+            # Only running the line would tell, or `setup` may install the program.
+            return Finding(check, "ok", line)
+        if program.startswith("~/"):
+            return Finding(check, "failed", f"{program} is looked for in a new, empty home.", fix)
+        if "/" in program and not program.startswith("/"):
+            if check == "judge":
+                return Finding(check, "failed", f"{program} is looked for in an empty folder.", fix)
+            if Path(program).exists():
+                detail = f"{program} is looked for in the item's checkout, not in this folder."
+                return Finding(check, "warning", detail, f"If it is not committed there: {fix.lower()}")
+            return Finding(check, "ok", f"{line}, in the item's checkout")
+        seen = reachable(check, program)
+        return Finding(check, "ok", line) if seen.status == "ok" else seen
 
     def preset(check: str, program: Preset) -> Finding:
         found, names = reachable(check, program), presets.CREDENTIALS[program]
@@ -92,8 +121,8 @@ def _programs(config: Config, environment: Environment, *, sandboxed: bool) -> I
     else:
         yield Finding("sandbox", "warning", "None: agents and checks can read the runner's key, and all your files.")
     yield reachable("git", "git")
-    yield Finding("agent", "ok", config.command) if config.command else preset("agent", config.preset)
-    judge = Finding("judge", "ok", config.judge.command) if config.judge.command else preset("judge", "claude")
+    yield own("agent", config.command) if config.command else preset("agent", config.preset)
+    judge = own("judge", config.judge.command) if config.judge.command else preset("judge", "claude")
     if judge.status == "failed":
         # A policy need not have a judge.
         judge = Finding("judge", "warning", f"{judge.detail} Checks with a judge will fail.", judge.fix)

@@ -27,8 +27,8 @@ def test_an_empty_file_or_section_sets_nothing(text):
     ("text", "message"),
     [
         ("limits:\n  idle: 20", "runner.yaml:2: `limits.idle` must be a time with its unit"),
-        ("limits: { claim: 1h }", "from `3s` to `15m`"),
-        ("limits: { build: 0s }", "`limits.build` must be"),
+        ("limits: { claim: 1h }", "from `3s` to `15m`, not `1h`"),
+        ("limits: { build: 0s }", "not `0s`"),
         ("set-up: make", "Did you mean `setup`?"),
         ("agent: claud", "Did you mean `claude`?"),
         ("agent: codex\ncommand: ./mine", "runner.yaml:2: `agent` and `command` each name the program"),
@@ -47,6 +47,11 @@ def test_a_mistake_names_its_line_and_its_fix(text, message):
         load(text)
     assert message in refused.value.message
     assert "hunter2" not in refused.value.message
+
+
+@pytest.mark.parametrize(("text", "seconds"), [("0s", 0), ("20 M", 1200), ("1h30m", 5400), ("1h 2m 3s", 3723)])
+def test_a_time_adds_up_its_parts(text, seconds):
+    assert load(f"limits: {{ ci: {text} }}").limits.ci == seconds
 
 
 def test_flags_beat_the_file():

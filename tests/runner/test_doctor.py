@@ -1,8 +1,12 @@
+import re
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from tests.support.builds import requested_item
+from tests.support.services import Process, clean_environment, until
 from tests.support.world import POLICY
 
 
@@ -58,3 +62,48 @@ def test_a_preset_gets_its_model_its_credential_and_the_brief_and_no_other_secre
     assert "--model big" in seen and f"{credential}=the-models-key" in seen and "runner.yaml" in seen
     assert "not-for-agents" not in seen and "status.json" not in seen
     assert host.noted("brief-1").startswith("# Build work item 1")
+
+
+def test_it_names_a_command_that_a_build_could_not_start(world, host):
+    tools = host.folder / "tools"
+    install(tools, "mine")
+    install(Path("here"), "mine")
+    for settings, check, status, words in [
+        ({"command": f"{tools}/mine --fast"}, "agent", "failed", "A build cannot see"),
+        ({"command": f"{tools}/typo"}, "agent", "failed", "is not an executable file"),
+        ({"command": "no-such-agent"}, "agent", "failed", "is not on PATH"),
+        ({"command": "~/mine"}, "agent", "failed", "empty home"),
+        ({"command": "here/mine"}, "agent", "warning", "in the item's checkout"),
+        ({"command": "true", "judge": {"command": "./judge"}}, "judge", "warning", "an empty folder"),
+    ]:
+        host.configure(**settings)
+        found = faults(world, host)[check]
+        assert found[0] == status and words in found[1], settings
+    for command in ("./in-the-repository", "A=b mine", "if true; then :; fi", "f () { :; }; f"):
+        host.configure(command=command)
+        assert "agent" not in faults(world, host), command
+    host.configure(command="installed-later", setup="make install")
+    assert "agent" not in faults(world, host)
+
+
+def test_it_names_a_state_folder_that_cannot_be_made(world, host):
+    install(host.stage, "file")
+    host.configure(state=str(host.stage / "file"))
+    assert "Set `state`" in faults(world, host)["disk"][1]
+
+
+def test_with_no_key_it_asks_for_a_runners(world, host):
+    ran = world.run("runner doctor --json", None, **host.environment | {"OUTERLAYER_API_KEY": ""})
+    assert ran.json["error"]["code"] == "not_connected"
+    assert "of kind `runner`" in ran.json["error"]["message"]
+
+
+def test_the_served_demo_prints_a_line_that_builds_an_item(tmp_path):
+    environment = clean_environment(tmp_path)
+    demo = Process("demo", ["outerlayer", "demo", "--serve"], tmp_path, environment).start()
+    try:
+        line = until(lambda: re.search(r"^(\(.*\))\n", demo.log, re.M), lambda: demo.log)[1]
+        built = subprocess.run(["sh", "-c", line], env=environment, capture_output=True, text=True, timeout=60)
+        assert "#2  incomplete  The verdict is flagged: The session ran the tests (not proven).\n" in built.stdout
+    finally:
+        demo.stop()

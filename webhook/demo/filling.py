@@ -60,7 +60,7 @@ class Shop:
         return item, pull
 
 
-def fill(stage: Stage) -> None:
+def fill(stage: Stage) -> Shop:
     shop = _open_shop(stage)
     shop.add("Export invoices as CSV", local=True)
     shop.add("Round tax for each line")
@@ -81,6 +81,7 @@ def fill(stage: Stage) -> None:
     shop.ci.post(f"{item}/results", name="migration-test", result="fail", commit=pull.head_sha, **details)
     shop.person.post(f"{item}/comments", body="Could old invoices default to 30 days after they were issued?")
     stage.wait_until(lambda: (run := pull.check()) is not None and run.conclusion == "failure", "the failing check")
+    return shop
 
 
 def _open_shop(stage: Stage) -> Shop:
