@@ -85,5 +85,5 @@ def _add_item(transaction, factory_id, repository_id, number, digest, position, 
         item.links.append(Link(**place, via="branch", linked_by="app"))
     elif not finished and position % 50 == 1:
         item.requests.append(BuildRequest(requested_by="user:bench", issue_title=title, issue_body=item.issue.body))
-    copy_standing(item)
     transaction.add(item)
+    copy_standing(item)

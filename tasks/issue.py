@@ -8,10 +8,11 @@ from outerlayer.runtime import Runtime
 from outerlayer.store.leases import Lease
 from outerlayer.store.tables import Item
 from outerlayer.trackers.issue import FoundIssue, IssueUnreadable, TrackerRateLimited, TrackerUnavailable
-from outerlayer.work.issues import read_github_issue, save_issue
+from outerlayer.work.issue_copies import read_issue_again
+from outerlayer.work.issues import save_issue
 from outerlayer.work.items import lock_item
 from outerlayer.work.standing import touch
-from outerlayer.work.trackers import read_tracker_issue, unavailable
+from outerlayer.work.trackers import unavailable
 
 log = logging.getLogger(__name__)
 
@@ -23,16 +24,9 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
     with runtime.database.read() as session:
         item = session.get_one(Item, parts[0])
         repository = item.repository
-    answer: FoundIssue | IssueUnreadable
+    answer: FoundIssue | IssueUnreadable | None
     try:
-        if item.tracker == "pull":
-            return None
-        if item.tracker != "github":
-            answer = read_tracker_issue(runtime, item)
-        elif repository and repository.reachable:
-            answer = read_github_issue(runtime, repository, int(item.issue_key.partition("#")[2]))
-        else:
-            return None
+        answer = read_issue_again(runtime, item, repository)
     except IssueUnreadable as error:
         answer = error
     except TrackerRateLimited as error:
@@ -41,6 +35,8 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
         return clock.now() + POLL_INTERVAL
     except TrackerUnavailable as error:
         raise unavailable(error) from None
+    if answer is None:
+        return None
 
     with lease.transaction() as transaction:
         item = lock_item(transaction, item.id)

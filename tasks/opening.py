@@ -12,6 +12,7 @@ from outerlayer.refusal import Refusal
 from outerlayer.runtime import Runtime
 from outerlayer.store.leases import Lease
 from outerlayer.store.tables import Claim, Item, Opening, Repository
+from outerlayer.work.build_requests import require_leave_to_open_pulls
 from outerlayer.work.catalog import client_for
 from outerlayer.work.claims import claim_expired
 from outerlayer.work.items import lock_item, require_live
@@ -79,6 +80,7 @@ def _check_claim(runtime: Runtime, opening: Opening) -> None:
         require_live(claim.item)
         if not claim.live(clock.now()):
             raise claim_expired()
+        require_leave_to_open_pulls(claim)
 
 
 def _check_branch(

@@ -8,6 +8,8 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from outerlayer.github.errors import GitHubError, PermissionMissing, RateLimited
 from outerlayer.refusal import Refusal
+from outerlayer.trackers.issue import TrackerUnavailable
+from outerlayer.work.trackers import unavailable
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,8 @@ def as_refusal(error: Exception) -> Refusal:
             return Refusal("app_permission_missing", f"{error}. Grant it in the App's settings on GitHub.", 409)
         case GitHubError():
             return Refusal("github_unavailable", f"{error}. Try again.", 502)
+        case TrackerUnavailable():
+            return unavailable(error)
         case exc.OperationalError() | exc.InterfaceError() | exc.TimeoutError():
             log.error("the database did not answer: %s", type(getattr(error, "orig", error)).__name__)
             return Refusal("database_unavailable", "The server's database did not answer. Try again.", 503)

@@ -12,6 +12,7 @@ from outerlayer.refusal import Refusal
 
 COMMANDS = {
     "admin": "Manage factories, repositories and keys on the server's database.",
+    "batch": "Approve a set of items at once, and follow it to its close.",
     "connect": "Connect this checkout to a factory.",
     "doctor": "Check a deployment, and name the fix for each fault.",
     "emit": "Record a result, criteria or an artifact on a work item.",

@@ -41,6 +41,12 @@ def command_block(command: str) -> list[str]:
     return [f"{_fence(line, 3)}sh", line, _fence(line, 3)]
 
 
+def block_quote(value: str) -> str:
+    """Text of any length, as typed. It cannot end its block, and so cannot pose as a part of the document."""
+    fence = _fence(value, 3)
+    return f"{fence}text\n{value.strip()}\n{fence}"
+
+
 def link(label: str, url: str) -> str:
     """`label` is Markdown already."""
     target = quote(url, safe="%/:?#@!$&'*+,;=", errors="replace")

@@ -29,6 +29,8 @@ class Detail:
 
 def item_heading(facts: Facts, redacted: bool) -> str:
     heading = link(f"Work item {facts.number}", facts.url) if facts.number else "Not on a work item yet"
+    if facts.batch:
+        heading += f" of batch {facts.batch.number} ({code(facts.batch.digest[:12])})"
     if facts.issue is None or redacted:
         return heading
     reference = text(facts.issue.reference)

@@ -3,7 +3,11 @@
 import json
 import time
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
+from outerlayer.agent.package import write_package
+from outerlayer.refusal import Refusal
 from outerlayer.runner import presets
 from outerlayer.runner.attempt import Attempt, Ended
 from outerlayer.runner.config import spoken
@@ -25,6 +29,9 @@ class Agent:
         self._attempt = attempt
         self._environment = environment
         self._mirrors = mirrors
+        self._package = Path()
+        self._delivered = 0
+        """The last comment that the package holds."""
         self._status = b""
         self._seconds = 0.0
         self._done_at: float | None = None
@@ -51,6 +58,7 @@ class Agent:
         """Returns once the agent has said DONE, and none of its processes is alive."""
         attempt, environment, config = self._attempt, self._environment, self._attempt.config
         (environment.root / BRIEF).write_text(brief, encoding="utf-8")
+        self._package = write_package(environment.root / "build", attempt.call("GET", "/package"))
         folders = [environment.inside("work"), environment.inside("out")]
         command = config.command or presets.agent_command(config.preset, config.model, config.effort, folders)
         attempt.silent_since = started = time.monotonic()
@@ -69,6 +77,7 @@ class Agent:
             attempt.silent_since, self._seconds = None, time.monotonic() - started
         self._read_status()
         if self._done_at is None:
+            attempt.log(f"the end of the agent's output is in logs/, in the state folder of {config.name}")
             without = f" without writing {DONE}" if ran.ending == "exited" else ""
             raise Ended("timed_out" if ran.ending == "timed_out" else "failed", f"The agent {ran.how}{without}.")
 
@@ -109,6 +118,7 @@ class Agent:
             {"repository": each.name, "path": self.places[each.name], "defaultBranch": each.default_branch}
             for each in self._mirrors
         ]
+        package = inside(str(self._package.relative_to(self._environment.root)))
         choices = {"OUTERLAYER_MODEL": attempt.config.model, "OUTERLAYER_EFFORT": attempt.config.effort}
         return {name: value for name, value in choices.items() if value} | {
             "OUTERLAYER_URL": attempt.api.url,
@@ -117,6 +127,9 @@ class Agent:
             "OUTERLAYER_BRANCH": attempt.branch,
             "OUTERLAYER_REPOSITORIES": json.dumps(repositories),
             "OUTERLAYER_BRIEF": inside(BRIEF),
+            "OUTERLAYER_AUTHORITY": attempt.claim["authority"],
+            "OUTERLAYER_PACKAGE": package,
+            "OUTERLAYER_INBOX": f"{package}/messages.md",
             "OUTERLAYER_STATUS": inside(STATUS),
             "OUTERLAYER_REPORT": inside(REPORT),
         }
@@ -124,13 +137,27 @@ class Agent:
     def _watch(self, output: bool) -> bool:
         attempt, now = self._attempt, time.monotonic()
         attempt.check()
-        if self._read_status() or output:
+        if attempt.last_comment != self._delivered:
+            self._deliver(attempt.last_comment)
+        # To wait for a person is not to be idle.
+        if self._read_status() or output or attempt.awaits_decision:
             attempt.silent_since = now
         if self._done_at is not None:
             return now - self._done_at > _SECONDS_TO_EXIT
         if now - (attempt.silent_since or now) > (idle := attempt.config.limits.idle):
             raise Ended("idle", f"The agent wrote no output and no status line for {spoken(idle)}.")
         return False
+
+    def _deliver(self, last_comment: int) -> None:
+        """One quick try: the agent's output is not read meanwhile."""
+        attempt = self._attempt
+        try:
+            package = replace(attempt.api, timeout=5).get(f"/work/{attempt.item}/package")
+        except Refusal:
+            attempt.last_comment = self._delivered  # The next heartbeat raises it again.
+        else:
+            write_package(self._environment.root / "build", package)
+            self._delivered = last_comment
 
     def _read_status(self) -> bool:
         """Returns whether the file has changed."""

@@ -1,5 +1,6 @@
 """One claim in the runner's hands: what every stage of a build shares."""
 
+import logging
 import os
 import threading
 import time
@@ -16,9 +17,10 @@ from outerlayer.refusal import Refusal
 from outerlayer.runner.config import Config
 from outerlayer.runner.process import Ran
 
+_terminal = logging.getLogger(__name__)
+
 MAX_LOG_BYTES = 64 << 10
 STAGE_LINES = 200
-FAULTY_BODY = (400, 413)
 
 
 class Ended(Exception):
@@ -47,9 +49,16 @@ class Attempt:
         """The agent's latest status line."""
         self.silent_since: float | None = None
         """By the monotonic clock, and only while the agent runs."""
+        self.last_comment = 0
+        self.awaits_decision = False
+        """Like `last_comment`, as of the latest heartbeat."""
         self._lines: deque[str] = deque(maxlen=2000)
         self._ending: Ended | None = None
         self._ended = threading.Event()
+
+    @property
+    def may_push(self) -> bool:
+        return bool(self.claim["authority"] != "none")
 
     def end(self, outcome: str, reason: str) -> None:
         """For another thread. The build notices at its next `check`; the first reason stands."""
@@ -73,7 +82,7 @@ class Attempt:
             try:
                 return replace(self.api, session_id=session_id).call(method, f"/work/{self.item}{path}", body, **more)
             except Refusal as refusal:
-                if not is_outage(refusal) or time.monotonic() > deadline:
+                if not refusal.is_outage or time.monotonic() > deadline:
                     raise
             self.pause(pause := min(pause * 2, 10))
 
@@ -86,7 +95,9 @@ class Attempt:
         self.log(stage)
 
     def log(self, event: str) -> None:
-        self._lines.append(f"{clock.now():%Y-%m-%dT%H:%M:%SZ} {' '.join(self.clean(event).split())}")
+        line = " ".join(self.clean(event).split())
+        self._lines.append(f"{clock.now():%Y-%m-%dT%H:%M:%SZ} {line}")
+        _terminal.info("item %s: %s", self.item, line)
 
     def failure(self, what: str, ran: Ran) -> Ended:
         """For a stage of the runner's own, whose output the log then ends with. The agent's never goes there."""
@@ -100,9 +111,3 @@ class Attempt:
     def log_text(self) -> str:
         text = "".join(f"{line}\n" for line in list(self._lines))
         return text.encode()[-MAX_LOG_BYTES:].decode(errors="ignore")
-
-
-def is_outage(refusal: Refusal) -> bool:
-    """Something in front of the server can answer anything while the server restarts."""
-    from_a_proxy = refusal.code == "unexpected_response" and refusal.status not in FAULTY_BODY
-    return refusal.status >= 500 or refusal.status == 429 or from_a_proxy

@@ -1,22 +1,16 @@
 """The agent's brief. It stands on its own: the agent needs no skill, and no file of the repository."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-
-def quoted(text: str) -> str:
-    """Other people's text cannot end its block, and so cannot pose as a part of the brief."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text.strip()}\n{fence}"
-
+from outerlayer.report.markdown import block_quote
 
 _templates = Environment(
     loader=PackageLoader("outerlayer.runner", ""), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_templates.filters |= {"quoted": quoted, "line": lambda text: " ".join(text.split())}
+_templates.filters |= {"quoted": block_quote, "line": lambda text: " ".join(text.split())}
 
 
 def write_brief(claim: Any, item: Any, threads: Any, outlook: Any, places: Mapping[str, str], idle: str) -> str:

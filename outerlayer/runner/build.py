@@ -12,6 +12,7 @@ from outerlayer.runner.agent import Agent
 from outerlayer.runner.attempt import Attempt, Ended
 from outerlayer.runner.brief import write_brief
 from outerlayer.runner.checks import run_host_checks
+from outerlayer.runner.commits import secure_commits
 from outerlayer.runner.config import spoken
 from outerlayer.runner.environment import Environment
 from outerlayer.runner.heartbeat import heartbeat
@@ -39,7 +40,7 @@ class Build:
         attempt = self.attempt
         attempt.log(f"claimed item {attempt.item} to {attempt.claim['kind']}, on {attempt.branch}")
         with ExitStack() as stack:
-            ended = self._outcome(stack)
+            ended, commits = secure_commits(attempt, self._mirrors, self._outcome(stack))
             self._note_the_disk()
             try:
                 process.remove_tree(attempt.folder)
@@ -50,7 +51,7 @@ class Build:
             reason = f"The runner's disk is full. {reason}"
         attempt.log(f"ended {ended.outcome}" + (f": {reason}" if reason else ""))
         told = {"reason": reason and reason[:2000], "log": attempt.log_text, "report": self._report}
-        return {"attempt": attempt.id, "outcome": ended.outcome, **told}
+        return {"attempt": attempt.id, "outcome": ended.outcome, **told, **commits}
 
     def _outcome(self, stack: ExitStack) -> Ended:
         """The heartbeat goes on `stack`, so that the claim lasts through the clean-up."""
@@ -126,14 +127,16 @@ class Build:
     def _await_verdict(self) -> Ended:
         attempt, limits = self.attempt, self.attempt.config.limits
         attempt.enter("waiting for CI")
-        started, pause = time.monotonic(), 0.1
-        pushed = self._pushed()
+        started, pause, told = time.monotonic(), 0.1, None
         while True:
             outlook, waited = self._outlook(), time.monotonic() - started
             # Even with no time for CI, the verdict must be that of the pushed commit.
             evaluating = outlook["unread"] and waited < max(limits.ci, limits.claim)
-            if not evaluating and not (pushed and outlook["awaited"] and waited < limits.ci):
+            if not evaluating and not (outlook["awaited"] and waited < limits.ci):
                 break
+            if not evaluating and outlook["awaited"] != told:
+                told = outlook["awaited"]
+                attempt.log(f"for up to {spoken(limits.ci)}, it awaits: {'; '.join(told)}")
             attempt.pause(pause := min(pause * 1.5, 10))
             if evaluating and pause > _CATCH_UP_AFTER_SECONDS:
                 self._catch_up()
@@ -141,13 +144,13 @@ class Build:
             return Ended("incomplete", f"{', '.join(outlook['unread'])} could not be evaluated at the pushed commit.")
         if flagged := [f"{row['sentence']} ({row['state']})" for row in outlook["rows"] if row["flags"]]:
             return Ended("incomplete", f"The verdict is flagged: {'; '.join(flagged)}.")
-        notes = (
-            [f"Still waiting: {'; '.join(outlook['awaited'])}."]
-            if outlook["verdict"] == "waiting" and outlook["awaited"]
-            else []
-        )
-        if not outlook["inReview"]:
-            notes.append("No pull request is open." if pushed else "The agent committed nothing.")
+        notes = []
+        if outlook["verdict"] == "waiting" and outlook["awaited"]:
+            notes.append(f"Still waiting: {'; '.join(outlook['awaited'])}.")
+        if not outlook["inReview"] and not self._pushed():
+            notes.append("The agent committed nothing.")
+        elif not outlook["inReview"] and attempt.claim["authority"] == "pr":
+            notes.append("No pull request is open.")
         return Ended("ok", " ".join(notes) or None)
 
     def _pushed(self) -> dict[str, str]:

@@ -12,7 +12,6 @@ from outerlayer.api_client import ApiClient
 from outerlayer.finding import Finding
 from outerlayer.refusal import Refusal
 from outerlayer.runner import presets
-from outerlayer.runner.attempt import is_outage
 from outerlayer.runner.config import Config, Preset
 from outerlayer.runner.environment import Environment
 from outerlayer.runner.loop import MIN_FREE_BYTES
@@ -55,7 +54,7 @@ def _key(api: ApiClient) -> Finding:
     try:
         me = api.get("/me")
     except Refusal as refusal:
-        return Finding("server", "failed", refusal.message, None if is_outage(refusal) else fix)
+        return Finding("server", "failed", refusal.message, None if refusal.is_outage else fix)
     if me["kind"] != "runner":
         return Finding("server", "failed", "This is not a runner's key.", fix)
     return Finding("server", "ok", f"the key {me['name']} of the factory {me['factory']}, at {api.url}")

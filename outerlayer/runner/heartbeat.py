@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from outerlayer.refusal import Refusal
-from outerlayer.runner.attempt import Attempt, is_outage
+from outerlayer.runner.attempt import Attempt
 from outerlayer.runner.config import spoken
 
 _LONGEST_INTERVAL = 5
@@ -36,8 +36,7 @@ def _beat(attempt: Attempt, over: threading.Event) -> None:
         try:
             claim = api.post(f"/work/{attempt.item}/claim/renew", **body)
         except Refusal as refusal:
-            # Something in front of the server can answer anything while the server restarts.
-            if not is_outage(refusal) and refusal.code != "unexpected_response":
+            if not refusal.is_outage:
                 attempt.end("lease_lost", f"The server refused to renew the claim: {refusal.message}")
                 return
             if not failing:
@@ -48,5 +47,6 @@ def _beat(attempt: Attempt, over: threading.Event) -> None:
                 return
         else:
             renewed_at, failing = now, False
+            attempt.last_comment, attempt.awaits_decision = claim["lastComment"], claim["awaitsDecision"]
             if claim["stop"]:
                 attempt.end("stopped", "Stopped on request.")

@@ -12,8 +12,8 @@ from typing import Any
 
 from outerlayer import clock
 from outerlayer.api_client import UNREACHABLE, ApiClient
-from outerlayer.refusal import Refusal
-from outerlayer.runner.attempt import FAULTY_BODY, Attempt, is_outage
+from outerlayer.refusal import FAULTY_BODY, Refusal
+from outerlayer.runner.attempt import Attempt
 from outerlayer.runner.build import Build
 from outerlayer.runner.config import Config
 from outerlayer.runner.state import State
@@ -83,7 +83,6 @@ class Runner:
             self._unsent.append((attempt.item, release, time.monotonic() + self._config.limits.claim))
             told = {name: release[name] for name in ("attempt", "outcome", "reason")}
             self.ended.append({"item": attempt.item, **told, "log": str(path)})
-            log.info("item %s ended %s%s", attempt.item, told["outcome"], f": {told['reason']}" * bool(told["reason"]))
         return bool(finished)
 
     def _poll(self, pool: ThreadPoolExecutor) -> bool:
@@ -121,7 +120,7 @@ class Runner:
         try:
             replace(self._api, timeout=10).post(f"/work/{item}/claim/release", **release)
         except Refusal as refusal:
-            if is_outage(refusal):
+            if refusal.is_outage:
                 raise
             log.warning("item %s could not be released: %s", item, refusal.message)
             if refusal.status in FAULTY_BODY and "log" in release:
@@ -146,16 +145,15 @@ class Runner:
                 claim = api.post(f"/work/{item}/claim", **body)
             except Refusal as refusal:
                 # A 500 may be this item's alone. After any other outage the claim may stand, and needs the slot.
-                if is_outage(refusal) and refusal.status != 500:
+                if refusal.is_outage and refusal.status != 500:
                     raise
                 if refusal.code not in ("work_item_claimed", "work_item_not_requested", "claim_expired"):
                     problem = Refusal(refusal.code, f"Item {item} cannot be claimed: {refusal.message}")
-                if is_outage(refusal):
+                if refusal.is_outage:
                     continue
             else:
                 build = Build(Attempt(self._api, self._config, claim, sandboxed=self._sandboxed))
                 self._builds[pool.submit(build.run)] = build
-                log.info("item %s claimed to %s", item, claim["kind"])
             del self._unanswered[item]
         return problem
 

@@ -20,7 +20,7 @@ _TOKEN_MARGIN = timedelta(minutes=20)
 # Without ^{commit}, an id of zeros would delete the branch: receive.denyDeletes trusts the old id that a client sends.
 _UPDATE_HOOK = """#!/bin/sh
 [ "$1" = "refs/heads/$BRANCH" ] || { echo "This build may push only the branch $BRANCH."; exit 1; }
-exec git push --quiet "$UPSTREAM" "$3^{commit}:$1"
+[ -z "$UPSTREAM" ] || exec git push --quiet "$UPSTREAM" "$3^{commit}:$1"
 """
 
 
@@ -32,6 +32,8 @@ class Mirror:
         self.lock = threading.RLock()
         self._attempt = attempt
         self._url: str = claimed["cloneUrl"]
+        self.baseline: str | None = None
+        """The commit that the build started from."""
         self._credential = ""
         self._token_until: datetime | None = None
 
@@ -43,9 +45,12 @@ class Mirror:
         self.fetch()
         if self.tip(self.default_branch) is None:
             raise Ended("failed", f"{self.name} has no branch {self.default_branch}. Push a first commit to it.")
+        self.baseline = self.head
 
     def fetch(self, watch: process.Watch | None = None) -> None:
         command = ["git", "fetch", "--quiet", "--prune", self._url, "+refs/heads/*:refs/heads/*"]
+        if self.baseline and not self._attempt.may_push:
+            command.append(f"^refs/heads/{self._attempt.branch}")  # It holds commits that GitHub will never have.
         seconds, watch = self._attempt.config.limits.setup, watch or self._attempt.check
         with self.lock:
             for pause in (0, *_FETCH_PAUSES):
@@ -91,6 +96,10 @@ class Mirror:
         self.git("-C", str(folder), "checkout", "--quiet", "-B", branch, self.head)
         self.git("-C", str(folder), "remote", *(("set-url", "origin", origin) if origin else ("remove", "origin")))
 
+    def bundle(self, path: Path) -> None:
+        path.parent.mkdir(exist_ok=True)
+        self.git("bundle", "create", "--quiet", str(path), f"refs/heads/{self._attempt.branch}", f"^{self.baseline}")
+
     def git(self, *arguments: str) -> bytes:
         """For what needs no network. Never run it in a folder that a build has had."""
         done = subprocess.run(
@@ -126,4 +135,7 @@ class Mirror:
             self._token_until = datetime.fromisoformat(given["expiresAt"])
             self._attempt.secrets += [given["token"], self._credential]
         header = {f"http.{self._url}.extraHeader": f"Authorization: Basic {self._credential}"}
-        return self.variables(header) | {"BRANCH": self._attempt.branch, "UPSTREAM": self._url}
+        return self.variables(header) | {
+            "BRANCH": self._attempt.branch,
+            "UPSTREAM": self._url if self._attempt.may_push else "",
+        }

@@ -44,7 +44,7 @@ class Ran:
             return f"ran past its limit of {spoken(self.seconds)}"
         if self.ending == "flooded":
             return f"wrote more than {MAX_OUTPUT_BYTES >> 20} MB or {MAX_OUTPUT_LINES:,} lines of output"
-        return f"exited with status {self.status}"
+        return f"exited with status {self.status}" + " (a program was not found)" * (self.status == 127)
 
 
 @contextmanager

@@ -65,6 +65,10 @@ class Transaction(Session):
         """Job rows are locked last and in order of key, so that no two transactions wait on each other."""
         self._job_writes.append((key, write))
 
+    def write_last(self, key: str, write: Callable[[], None]) -> None:
+        """For a row that many transactions want. It is locked after even the job rows, and so only for the commit."""
+        self._job_writes.append((f"~{key}", write))
+
     def insert_if_absent(self, table: type[Table], **values: Any) -> bool:
         return self.connection().execute(self._database.insert_if_absent(table), values).rowcount == 1
 

@@ -76,7 +76,7 @@ class Result:
     commit: str | None = None
     items: tuple[CheckItem, ...] | None = None
     outdated: bool = False
-    """A runner recorded it, and has built the item again since."""
+    """A runner recorded it, and has built the item again since, or could not push what it checked."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +128,14 @@ class Home:
 
 
 @dataclass(frozen=True)
+class Approval:
+    """A batch."""
+
+    number: int
+    digest: str
+
+
+@dataclass(frozen=True)
 class Facts:
     """One work item."""
 
@@ -149,6 +157,8 @@ class Facts:
     claimed_by_a_runner: bool = False
     """Now or at any time before."""
     home: Home | None = None
+    batch: Approval | None = None
+    """The latest under which it was built."""
     own: bool = False
     """The item is a pull request's own, and nobody set out to build it."""
     heads: frozenset[str] = frozenset()

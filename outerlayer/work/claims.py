@@ -10,6 +10,7 @@ from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Claim, Item
 from outerlayer.store.tables.items import ClaimKind, Outcome
 from outerlayer.work.callers import Caller
+from outerlayer.work.events import announce
 from outerlayer.work.standing import refresh, touch
 
 
@@ -45,9 +46,10 @@ def extend_claim(claim: Claim, length: timedelta, silent_for: timedelta = timede
 
 def end_claim(claim: Claim, at: datetime, outcome: Outcome | None = None, reason: str | None = None) -> None:
     claim.released_at, claim.outcome, claim.reason = at, outcome, reason
-    touch(claim.item)
     if claim.by_runner:
+        announce(claim.item, "ended", reason or "", outcome=outcome)
         Transaction.of(claim).mark(Mark(JobKind.TOKENS.key(claim.id)))
+    touch(claim.item)
 
 
 def close_expired_claim(item: Item) -> None:

@@ -11,6 +11,7 @@ from outerlayer.refusal import Refusal, invalid_request
 from outerlayer.store.database import Transaction
 from outerlayer.store.tables import CriteriaList, Item, Result
 from outerlayer.work.callers import Caller
+from outerlayer.work.envelope import void_changed_batches
 from outerlayer.work.items import require_live
 from outerlayer.work.standing import touch
 
@@ -81,5 +82,6 @@ def record_criteria(
     recorded = CriteriaList(item_id=item.id, drafted=drafted, recorded_by=caller.actor, criteria=entries)
     transaction.add(recorded)
     transaction.flush()
+    void_changed_batches(item)
     touch(item)
     return recorded

@@ -7,7 +7,17 @@ from outerlayer import clock
 from outerlayer.policy.records import CheckItem, Criterion
 from outerlayer.store import tables
 from outerlayer.store.tables import Claim, Item, ItemSession, PullRequest
-from outerlayer.verdict.facts import AgentSession, Artifact, Change, Facts, GitHubCheck, Issue, RanCommand, Result
+from outerlayer.verdict.facts import (
+    AgentSession,
+    Approval,
+    Artifact,
+    Change,
+    Facts,
+    GitHubCheck,
+    Issue,
+    RanCommand,
+    Result,
+)
 from outerlayer.work.evidence import current_criteria
 from outerlayer.work.issues import issue_reference
 from outerlayer.work.items import item_url
@@ -27,15 +37,16 @@ _SESSIONS = select(ItemSession).filter_by(item_id=_ITEM).order_by(ItemSession.li
 def gather_facts(session: Session, item: Item, public_url: str) -> Facts:
     now, url = clock.now(), item_url(public_url, item)
     criteria, claim = current_criteria(session, item), item.live_claim(now)
-    last = next((each for each in reversed(item.claims) if each.by_runner), None)
+    attempts = item.attempts
     results = session.scalars(_RESULTS, {"item_id": item.id})
+    batch = next(filter(None, (each.batch for each in reversed(attempts))), None)
     return Facts(
         number=item.number,
         now=now,
         url=url,
         private=item.tracker not in ("github", "pull") or item.repository is None or item.repository.private,
         issue=issue_of(item),
-        results=tuple(_result(each, last) for each in results),
+        results=tuple(_result(each, attempts) for each in results),
         criteria=tuple(Criterion.model_construct(**each) for each in criteria.criteria) if criteria else None,
         criteria_drafted=bool(criteria and criteria.drafted),
         artifacts=tuple(
@@ -47,7 +58,8 @@ def gather_facts(session: Session, item: Item, public_url: str) -> Facts:
         review=review_of(item),
         own=item.tracker == "pull",
         claim_expires_at=claim.expires_at if claim else None,
-        claimed_by_a_runner=any(each.by_runner for each in item.claims),
+        claimed_by_a_runner=bool(attempts),
+        batch=Approval(batch.number, batch.digest) if batch else None,
     )
 
 
@@ -86,9 +98,10 @@ def issue_of(item: Item) -> Issue | None:
     return Issue(issue_reference(item), item.title, copy.url, copy.body, copy.type, tuple(copy.labels), readable)
 
 
-def _result(row: tables.Result, last_attempt: Claim | None) -> Result:
+def _result(row: tables.Result, attempts: list[Claim]) -> Result:
     items = None if row.items is None else tuple(CheckItem.model_construct(**each) for each in row.items)
-    outdated = row.source == "runner" and last_attempt is not None and row.recorded_at < last_attempt.started_at
+    last = attempts[-1] if attempts and row.source == "runner" else None
+    outdated = last is not None and (row.recorded_at < last.started_at or last.authority == "none")
     return Result(
         row.name,
         row.passed,

@@ -10,11 +10,11 @@ from outerlayer.work.catalog import client_for
 from outerlayer.work.policy_source import own_settings
 
 
-def mint_git_token(runtime: Runtime, repository: Repository) -> tuple[Token, dict[str, str]]:
+def mint_git_token(runtime: Runtime, repository: Repository, *, may_push: bool) -> tuple[Token, dict[str, str]]:
     """The token, and the permissions that it has."""
     installation = client_for(runtime, repository).client
-    permissions = {"contents": "write"}
-    if own_settings(runtime, repository).build.workflows == "allow":
+    permissions = {"contents": "write" if may_push else "read"}
+    if may_push and own_settings(runtime, repository).build.workflows == "allow":
         permissions["workflows"] = "write"
     try:
         scope = {"repository_ids": [repository.id], "permissions": permissions}
@@ -22,7 +22,7 @@ def mint_git_token(runtime: Runtime, repository: Repository) -> tuple[Token, dic
     except Refused as error:
         if error.status != 422:
             raise
-        needed = " and ".join(f"{name}=write" for name in permissions)
+        needed = " and ".join(f"{name}={level}" for name, level in permissions.items())
         raise PermissionMissing("a request for a git token", 422, f"the App needs {needed}") from None
 
 

@@ -8,8 +8,10 @@ from outerlayer.refusal import Refusal
 from outerlayer.store.database import Transaction
 from outerlayer.store.tables import Claim, Item, Repository
 from outerlayer.store.tables.items import Outcome
+from outerlayer.work.build_requests import withdraw_requests
 from outerlayer.work.callers import Caller
 from outerlayer.work.claims import claim_expired, close_expired_claim, end_claim, extend_claim, held_claim, start_claim
+from outerlayer.work.events import announce
 from outerlayer.work.items import primary_repository, require_live
 from outerlayer.work.standing import refresh, standing_of
 
@@ -30,6 +32,10 @@ def claim_item(
         holder = f"The runner {live.host}" if live.by_runner else f"A session of {live.host}"
         message = f"{holder} holds item {item.number}. Wait for it to release, or for its claim to expire."
         raise Refusal("work_item_claimed", message)
+    if item.held_at:
+        raise Refusal("work_item_held", f"Item {item.number} is on hold. A person runs `outerlayer work resume`.")
+    if standing.block:
+        raise Refusal("work_item_blocked", f"Item {item.number} is blocked. {standing.block.reason}.")
     if standing.claim_kind != kind:
         raise Refusal("work_item_not_requested", _why_not(item, kind, standing.claim_kind))
 
@@ -39,9 +45,9 @@ def claim_item(
     repositories = _repositories_for(item)
     claim = start_claim(item, caller, kind, host, _length(seconds), attempt)
     claim.repository_ids = [each.id for each in repositories]
-    claim.request = item.unused_request
-    for request in item.requests:
-        request.used_at = request.used_at or now
+    claim.request, claim.authority = item.unused_request, item.authority
+    withdraw_requests(item)
+    announce(item, "started", f"{kind} on {host}")
     refresh(item)
     return claim
 
@@ -70,7 +76,7 @@ def release_claim(
     if log is not None and claim.log_stored_at is None:
         claim.log, claim.log_stored_at = log.encode()[-MAX_LOG_BYTES:].decode(errors="ignore"), clock.now()
     if claim.released_at is None:
-        if outcome == "interrupted" and claim.request and not claim.stop and not item.unused_request:
+        if outcome == "interrupted" and claim.request and claim.request is item.requests[-1] and not claim.stop:
             claim.request.used_at = None
         if outcome == "stopped" and claim.stop and claim.stop["note"]:
             reason = f"Stopped on request: {claim.stop['note']}"
@@ -103,7 +109,11 @@ def claimed_repository(claim: Claim, full_name: str | None) -> Repository:
 
 
 def attempt_with_log(item: Item, claim_id: str | None) -> Claim:
-    attempts = [each for each in item.claims if each.by_runner and claim_id in (None, each.id)]
+    attempts = [each for each in item.attempts if claim_id in (None, each.id)]
+    if not item.attempts:
+        raise Refusal(
+            "attempt_not_found", f"No runner has built item {item.number} yet. See `outerlayer work board`.", 404
+        )
     if not attempts:
         message = f"Item {item.number} has no such attempt by a runner. See `claims` in `outerlayer work status`."
         raise Refusal("attempt_not_found", message, 404)
@@ -122,6 +132,10 @@ def _repositories_for(item: Item) -> list[Repository]:
     primary = primary_repository(item)
     if primary is None:
         raise Refusal("repository_not_connected", "This factory has no repository to build in. Link one.")
+    if item.unused_request and (batch := item.unused_request.batch):
+        if batch.repository not in item.factory.repositories:
+            raise Refusal("repository_not_connected", f"The repository of batch {batch.number} has left this factory.")
+        return [batch.repository]
     others = [each for each in item.factory.repositories if each is not primary]
     return [primary, *(each for each in others if each.reachable and not each.archived)]
 

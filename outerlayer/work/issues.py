@@ -7,6 +7,7 @@ from outerlayer.store.tables import IssueCopy, Item, Repository
 from outerlayer.trackers.issue import FoundIssue as FoundIssue
 from outerlayer.trackers.issue import IssueUnreadable as IssueUnreadable
 from outerlayer.work.catalog import client_for
+from outerlayer.work.envelope import void_changed_batches
 
 
 def github_issue_key(repository_id: int, number: int) -> str:
@@ -56,6 +57,8 @@ def save_issue(item: Item, found: FoundIssue) -> bool:
     for name, value in _copied(found).items():
         setattr(copy, name, value)
     item.title, item.issue_open, copy.synced_at = found.title, found.open, clock.now()
+    if changed:
+        void_changed_batches(item)
     return changed
 
 

@@ -1,13 +1,15 @@
 """Pages of live items."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import and_, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select
 from sqlalchemy.orm import Session, selectinload
 
 from outerlayer import clock
-from outerlayer.store.tables import BuildRequest, Item
+from outerlayer.store.marks import JobKind
+from outerlayer.store.tables import BuildRequest, Item, Job
 from outerlayer.work.callers import Caller
 from outerlayer.work.items import visible_to
 from outerlayer.work.standing import standing_of
@@ -23,6 +25,17 @@ class Page:
     """Where the next page starts; None on the last."""
 
 
+def is_stale(now: datetime) -> ColumnElement[bool]:
+    """The item's copy of its standing may be behind: time has passed, or what it waits for has just changed."""
+    woken = select(Job).where(Job.key == JobKind.ITEM.key("") + Item.id, Job.marked_at.is_not(None)).exists()
+    return Item.stale_at.is_not(None) & ((Item.stale_at <= now) | woken)
+
+
+def with_standing(query: Select[Item]) -> Select[Item]:
+    """Loads what `standing_of` reads, for all the items at once."""
+    return query.options(*map(selectinload, _NEEDED))
+
+
 def list_items(
     session: Session, caller: Caller, *, repository_id: int | None, before: int | None, limit: int, **wanted: object
 ) -> Page:
@@ -32,12 +45,12 @@ def list_items(
     query = select(Item).where(visible_to(caller), Item.listed)
     if wanted:
         # The columns of an item whose claim has just expired are not to be trusted either way.
-        query = query.where(or_(and_(*(getattr(Item, name) == wanted[name] for name in wanted)), Item.stale_at <= now))
+        query = query.where(or_(and_(*(getattr(Item, name) == wanted[name] for name in wanted)), is_stale(now)))
     if repository_id:
         query = query.where(Item.repository_id == repository_id)
     if before:
         query = query.where(Item.number < before)
-    query = query.options(*map(selectinload, _NEEDED)).order_by(Item.number.desc()).limit(limit + 1)
+    query = with_standing(query).order_by(Item.number.desc()).limit(limit + 1)
     candidates = session.scalars(query).all()
 
     def fits(item: Item) -> bool:
@@ -51,7 +64,7 @@ def next_to_claim(session: Session, caller: Caller) -> list[tuple[int, Literal["
     """Items' numbers, in the order in which to build them."""
     now = clock.now()
     requested = select(func.min(BuildRequest.id)).where(BuildRequest.item_id == Item.id, BuildRequest.used_at.is_(None))
-    query = select(Item).where(visible_to(caller), Item.listed, or_(Item.claimable, Item.stale_at <= now))
+    query = select(Item).where(visible_to(caller), Item.listed, or_(Item.claimable, is_stale(now)))
     query = query.order_by(func.coalesce(requested.scalar_subquery(), 0), Item.number).limit(_QUEUE_LENGTH)
-    items = session.scalars(query.options(*map(selectinload, _NEEDED)))
+    items = session.scalars(with_standing(query))
     return [(item.number, kind) for item in items if (kind := standing_of(item, now).claim_kind)]

@@ -34,7 +34,7 @@ def outlook_of(
 ) -> Outlook:
     """`pushed` gives the branch's commit by repository. `paths` serve while the item has no pull request to tell."""
     item, assessor = claim.item, Assessor(session, runtime.settings.public_url)
-    facts = assessor.facts(item)
+    facts, on_github = assessor.facts(item), {} if claim.authority == "none" else pushed
     if item.open_pulls and policy_pull(item):
         held, released = (
             gate.verdicts[0]
@@ -46,8 +46,8 @@ def outlook_of(
         facts = replace(facts, home=Home(policy, change))
         held, released = (judge(policy, [change], each) for each in (facts, replace(facts, claim_expires_at=None)))
     awaited = [row for row in held.rows if row.finding.from_ci and (row.waits or _failed_before(row, claim))]
-    unread = [link for link in item.links if not link.withdrawn_at and _unread(link, item.branch, pushed)]
-    return Outlook(released, awaited, unread)
+    unread = [link for link in item.links if not link.withdrawn_at and _unread(link, item.branch, on_github)]
+    return Outlook(released, awaited if on_github else [], unread)
 
 
 def _branch_alone(
@@ -56,7 +56,8 @@ def _branch_alone(
     repository = claimed_repository(claim, None)
     source = read_policy_source(runtime, repository, control_plane_of(claim.item.factory), repository.default_branch)
     policy, head = load_policy(source.files), pushed.get(repository.full_name, "")
-    reported = read_named_checks(client_for(runtime, repository), head, policy) if head and policy.check_names else None
+    may_have_checks = head and policy.check_names and claim.authority != "none"
+    reported = read_named_checks(client_for(runtime, repository), head, policy) if may_have_checks else None
     checks = tuple(GitHubCheck(**each) for each in reported or ())
     return policy, Change(repository.full_name, 0, head, tuple(paths), checks=checks)
 

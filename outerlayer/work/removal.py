@@ -6,7 +6,9 @@ from outerlayer import clock
 from outerlayer.refusal import Refusal
 from outerlayer.store.database import Transaction
 from outerlayer.store.tables import Item, Result
+from outerlayer.work.build_requests import withdraw_requests
 from outerlayer.work.callers import Caller, Permission
+from outerlayer.work.envelope import void_changed_batches
 from outerlayer.work.host_claims import request_stop
 from outerlayer.work.standing import touch
 from outerlayer.work.threads import latest_verdict
@@ -30,8 +32,8 @@ def withdraw_addition(item: Item, caller: Caller, reason: str) -> bool:
     if len(withdrawing) == len(live):
         _require_leave_to_lift_the_gate(item, caller)
         item.removed_at = now
-        for request in item.requests:
-            request.used_at = request.used_at or now
+        withdraw_requests(item)
+        void_changed_batches(item)
         if (claim := item.live_claim(now)) and claim.by_runner:
             request_stop(item, caller, "The item was removed from Work.")
         touch(item)

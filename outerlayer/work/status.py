@@ -4,7 +4,7 @@ from sqlalchemy.orm import Session
 
 from outerlayer import clock
 from outerlayer.store import tables
-from outerlayer.store.tables import CriteriaList, Item, Link
+from outerlayer.store.tables import BuildRequest, CriteriaList, Item, Link
 from outerlayer.verdict.facts import Result
 from outerlayer.verdict.gate import Gate
 from outerlayer.verdict.model import Row, Verdict
@@ -15,7 +15,7 @@ from outerlayer.work.facts import sessions_on
 from outerlayer.work.issues import issue_reference
 from outerlayer.work.items import item_url
 from outerlayer.work.standing import standing_of
-from outerlayer.work.threads import threads_of
+from outerlayer.work.threads import open_queries, threads_of
 
 
 def item_summary(item: Item, public_url: str) -> views.ItemSummary:
@@ -34,6 +34,9 @@ def item_summary(item: Item, public_url: str) -> views.ItemSummary:
             "section": standing.section,
             "removed": item.removed_at is not None,
             "threads": [thread for thread in threads_of(item) if thread.waits_on],
+            "queries": open_queries(item),
+            "held_at": item.held_at,
+            "closed_at": item.closed_at,
         }
     )
 
@@ -41,6 +44,7 @@ def item_summary(item: Item, public_url: str) -> views.ItemSummary:
 def item_status(session: Session, item: Item, public_url: str) -> views.ItemStatus:
     assessor = Assessor(session, public_url)
     gate, criteria, claim = assessor.item_gate(item), current_criteria(session, item), item.live_claim(clock.now())
+    request = (claim and claim.request) or item.unused_request
     newest = {result.name: result for result in assessor.facts(item).results}
     return views.ItemStatus.model_validate(
         vars(item_summary(item, public_url))
@@ -49,7 +53,7 @@ def item_status(session: Session, item: Item, public_url: str) -> views.ItemStat
             "pull_requests": [_pull_view(link, assessor) for link in item.links if not link.withdrawn_at],
             "sessions": sessions_on(session, item),
             "additions": item.additions,
-            "build_request": (claim and claim.request) or item.unused_request,
+            "build_request": request_view(request) if request else None,
             "claims": item.claims,
             "criteria": criteria_view(criteria) if criteria else None,
             "checks": [check_view(newest[name]) for name in sorted(newest)],
@@ -67,6 +71,12 @@ def gate_view(gate: Gate, verdict: Verdict | None) -> views.GateView:
 def row_view(row: Row) -> views.RowView:
     errors = [str(problem) for problem in row.problems]
     return views.RowView.model_validate(vars(row) | vars(row.finding) | {"flags": row.flags, "errors": errors})
+
+
+def request_view(request: BuildRequest) -> views.RequestView:
+    fields = {name: getattr(request, name) for name in views.RequestView.model_fields}
+    batch = request.batch.number if request.batch else None
+    return views.RequestView(**fields | {"wait_for": [each.number for each in request.predecessors], "batch": batch})
 
 
 def criteria_view(row: CriteriaList) -> views.CriteriaView:

@@ -27,12 +27,17 @@ def threads_of(item: Item) -> list[Thread]:
             waiting[None] = "agent" if comment.action == "fail" else None
         elif comment.action == "ready":
             waiting[comment.criterion] = "person"
-        elif comment.source == "person" and before == "person":
+        elif comment.source == "person" and before == "person" and comment.action not in ("send", "decide"):
             waiting[comment.criterion] = None
     return [
         Thread(criterion, [each for each in item.comments if each.criterion == criterion], party)
         for criterion, party in waiting.items()
     ]
+
+
+def open_queries(item: Item) -> list[ThreadComment]:
+    decided = {each.query for each in item.comments}
+    return [each for each in item.comments if each.action == "ask" and each.id not in decided]
 
 
 def latest_verdict(item: Item) -> ThreadComment | None:

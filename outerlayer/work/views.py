@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from outerlayer.policy.records import CheckItem, Criterion
-from outerlayer.store.tables.items import ClaimKind, Origin, Outcome
+from outerlayer.store.tables.items import Authority, ClaimKind, Origin, Outcome
 from outerlayer.verdict.facts import Source
 from outerlayer.verdict.gate import CheckState
 from outerlayer.verdict.model import RowState, VerdictState
@@ -37,6 +37,9 @@ class ClaimView(View):
     reason: str | None
     stop: StopView | None
     progress: str | None
+    authority: Authority
+    baseline_commit: str | None
+    result_commit: str | None
 
 
 class FixView(View):
@@ -101,6 +104,9 @@ class RequestView(View):
     requested_at: datetime
     note: str | None
     instructions: str | None
+    authority: Authority
+    wait_for: list[int]
+    batch: int | None
 
 
 class CriteriaView(View):
@@ -139,6 +145,12 @@ class WaitingThread(View):
     waits_on: Literal["person", "agent"]
 
 
+class QueryView(View):
+    id: int
+    body: str
+    posted_at: datetime
+
+
 class ItemSummary(View):
     id: str
     number: int
@@ -156,6 +168,10 @@ class ItemSummary(View):
     claim: ClaimView | None
     claim_kind: Literal["implement", "amend"] | None
     threads: list[WaitingThread]
+    queries: list[QueryView]
+    """Those with no decision."""
+    held_at: datetime | None
+    closed_at: datetime | None
 
 
 class ItemStatus(ItemSummary):

@@ -10,6 +10,7 @@ from webhook.api.routing import ROUTES
 
 PEOPLE = {"viewer", "member", "admin"}
 MEMBERS = {"member", "admin", "member in a session", "agent key"}
+IN_PERSON = {"member", "admin"}
 RUNNERS = {"runner", "idle runner"}
 EVERYONE = PEOPLE | MEMBERS | RUNNERS | {"ci", "build"}
 # Each has the permissions of a caller above, but not over this item.
@@ -45,6 +46,7 @@ def body(**fields):
 
 
 NOT_HELD = {"idle runner": "claim_not_held"}
+NO_BATCH = {"build": "batch_not_found"}
 # In order: the last two end the claim and the item.
 TABLE = {
     "GET /me": [Case(EVERYONE, on_item=False)],
@@ -79,6 +81,33 @@ TABLE = {
     ],
     "POST /work/{number}/pull-requests": [Case(MEMBERS, body(**PULL), in_session=True)],
     "POST /work/{number}/pull-requests/withdraw": [Case({"admin"}, body(**PULL), needs_person="withdraw_needs_person")],
+    "GET /board": [Case(EVERYONE, on_item=False)],
+    "GET /events": [Case(EVERYONE, {"params": {"item": 1}})],
+    "GET /work/{number}/package": [Case(EVERYONE)],
+    "POST /work/{number}/messages": [Case(MEMBERS, body(body="a"))],
+    "POST /work/{number}/decisions": [
+        Case(IN_PERSON, body(body="a"), "query_not_found", needs_person="decide_needs_person")
+    ],
+    "POST /work/{number}/queries": [
+        Case(MEMBERS | {"build"}, body(body="a"), but=dict.fromkeys(IN_PERSON, "ask_needs_agent"))
+    ],
+    "POST /work/{number}/hold": [Case(MEMBERS, but=dict.fromkeys(MEMBERS - IN_PERSON, "hold_needs_person"))],
+    "POST /work/{number}/resume": [Case(MEMBERS, but=dict.fromkeys(MEMBERS - IN_PERSON, "hold_needs_person"))],
+    "POST /work/{number}/close": [Case(MEMBERS, then="work_item_open")],
+    "POST /batches": [
+        Case(
+            IN_PERSON,
+            body(items=[1], expiresAt="2000-01-01T00:00Z"),
+            "invalid_expiry",
+            needs_person="batch_needs_person",
+        )
+    ],
+    "GET /batches": [Case(EVERYONE, on_item=False)],
+    "GET /batches/{number}": [Case(EVERYONE, but=NO_BATCH)],
+    "POST /batches/{number}/validate": [Case(EVERYONE, but=NO_BATCH)],
+    "POST /batches/{number}/run": [Case(MEMBERS)],
+    "POST /batches/{number}/close": [Case(MEMBERS, then="batch_incomplete")],
+    "POST /batches/{number}/cancel": [Case(MEMBERS, but=dict.fromkeys(MEMBERS - IN_PERSON, "batch_needs_person"))],
     "POST /work/{number}/stop": [Case(MEMBERS)],
     "POST /work/{number}/claim": [Case(RUNNERS, body(kind="implement"), but={"idle runner": "work_item_claimed"})],
     "POST /work/{number}/claim/renew": [Case(RUNNERS, but=NOT_HELD)],
@@ -100,6 +129,7 @@ def test_each_caller_may_do_just_what_its_kind_allows(world):
     build = Build(world, requested_item(world, app))
     keys = keys_of_every_kind(world, app, build)
     world.pull_on_item(app, item=1)
+    world.ok(f"batch prepare --item {world.item(app)} --expires 1h")
     names = {
         "number": 1,
         "artifact_id": world.api("POST", "/work/1/artifacts", **FILE).json()["id"],
@@ -128,7 +158,7 @@ def expected(case, who):
     if like not in case.may:
         return {case.needs_person if case.needs_person and like not in PEOPLE else "forbidden"}
     if who in OUTSIDERS and case.on_item:
-        return {"work_item_not_found", "artifact_not_found", "repository_not_connected"}
+        return {"work_item_not_found", "artifact_not_found", "batch_not_found", "repository_not_connected"}
     return {case.but.get(who, case.then)}
 
 

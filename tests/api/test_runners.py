@@ -48,7 +48,7 @@ def test_the_outlook_waits_for_the_pushed_commit_and_for_ci_to_answer_its_earlie
     first.push(app, {"a.py": "1"})
     first.open_pr()
     world.ok("emit e2e --item 1 --result fail", "ci")
-    assert post(world, "/outlook")["awaited"] == []
+    assert post(world, "/outlook", pushed={"acme/app": app.tip(first.branch)})["awaited"] == []
     first.release("incomplete")
 
     world.ok("work build --item 1")

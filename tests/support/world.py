@@ -159,9 +159,13 @@ class World:
                 return
         raise AssertionError(f"these jobs never settle: {self.due()}")
 
+    def skip(self, seconds):
+        """Moves the product's clock on, before any job has noticed."""
+        self._offset += seconds
+
     def advance(self, seconds, **options):
         """Moves the product's clock on, and runs what became due."""
-        self._offset += seconds
+        self.skip(seconds)
         self.settle(**options)
 
 

@@ -6,6 +6,8 @@ from flask import Blueprint
 from webhook.api import (  # noqa: F401
     account,
     artifacts,
+    batches,
+    board,
     claims,
     evidence,
     explain,
@@ -15,6 +17,7 @@ from webhook.api import (  # noqa: F401
     overrides,
     pull_results,
     pulls,
+    queries,
     sessions,
     threads,
 )

@@ -9,12 +9,14 @@ from outerlayer import clock
 from outerlayer.refusal import Refusal
 from outerlayer.store.tables.items import Outcome
 from outerlayer.work import git_tokens, host_claims, listing
+from outerlayer.work.build_requests import requested_issue
 from outerlayer.work.callers import Permission
 from outerlayer.work.claims import claim_expired, held_claim
 from outerlayer.work.item_keys import issue_item_key
-from outerlayer.work.items import requested_issue, require_live
+from outerlayer.work.items import require_live
+from outerlayer.work.threads import open_queries
 from outerlayer.work.views import ClaimView, View
-from webhook.api.routing import MAX_NUMBER, Call, Input, Label, route
+from webhook.api.routing import MAX_NUMBER, Call, Input, Label, Sha, route
 
 OLDEST_PROTOCOL = 1
 
@@ -45,6 +47,8 @@ class ReleaseBody(OnAttempt):
     reason: Annotated[str, Field(max_length=2000)] | None = None
     log: str | None = Field(None, description="The last 64 KiB are kept.")
     report: Annotated[str, Field(max_length=host_claims.MAX_REPORT_LENGTH)] | None = None
+    baseline_commit: Sha | None = Field(None, description="What the build started from, in the item's own repository.")
+    result_commit: Sha | None = None
 
 
 class StopBody(Input):
@@ -76,6 +80,11 @@ class IssueText(View):
     body: str
 
 
+class Predecessor(View):
+    number: int
+    branch: str
+
+
 class HeldClaim(ClaimView):
     item: int
     branch: str
@@ -83,7 +92,15 @@ class HeldClaim(ClaimView):
     request: RequestedBuild | None
     issue: IssueText
     """As it was when a build was last requested."""
+    predecessors: list[Predecessor]
     item_key: str
+
+
+class RenewedClaim(ClaimView):
+    last_comment: int
+    """When it rises, the item's package has something new."""
+    awaits_decision: bool
+    """The build has asked a query that is still open."""
 
 
 class Queued(View):
@@ -143,17 +160,24 @@ def claim_item(call: Call, number: int, body: ClaimBody) -> HeldClaim:
             ],
             request=RequestedBuild.model_validate(claim.request) if claim.request else None,
             issue=IssueText(title=title, body=text),
+            predecessors=[
+                Predecessor.model_validate(each) for each in (claim.request.predecessors if claim.request else ())
+            ],
             item_key=issue_item_key(call.runtime, claim),
         )
 
 
 @route("POST", "/work/{number}/claim/renew", Permission.CLAIM)
-def renew_claim(call: Call, number: int, body: RenewBody) -> ClaimView:
+def renew_claim(call: Call, number: int, body: RenewBody) -> RenewedClaim:
     """The heartbeat. Its answer carries any request to stop."""
     with call.changing(number) as item:
         claim = host_claims.renew_claim(item, call.caller, body.seconds, body.attempt, body.silent_seconds)
         claim.progress = body.progress or claim.progress
-        return ClaimView.model_validate(claim)
+        return RenewedClaim(
+            **vars(ClaimView.model_validate(claim)),
+            last_comment=item.comments[-1].id if item.comments else 0,
+            awaits_decision=any(each.posted_by == f"build:{claim.id}" for each in open_queries(item)),
+        )
 
 
 @route("POST", "/work/{number}/claim/release", Permission.CLAIM)
@@ -162,6 +186,8 @@ def release_claim(call: Call, number: int, body: ReleaseBody) -> ClaimView:
     with call.changing(number) as item:
         claim = host_claims.release_claim(item, call.caller, body.outcome, body.reason, body.log, body.attempt)
         claim.report = claim.report or body.report
+        claim.baseline_commit = claim.baseline_commit or body.baseline_commit
+        claim.result_commit = claim.result_commit or body.result_commit
         return ClaimView.model_validate(claim)
 
 
@@ -171,7 +197,7 @@ def get_git_token(call: Call, number: int, body: RepositoryName) -> GitTokenView
     with call.reading(number) as (_, item):
         claim = held_claim(require_live(item), call.caller)
         repository = host_claims.claimed_repository(claim, body.repository)
-    token, permissions = git_tokens.mint_git_token(call.runtime, repository)
+    token, permissions = git_tokens.mint_git_token(call.runtime, repository, may_push=claim.authority != "none")
     with call.changing(number) as item:
         claim = next(each for each in item.claims if each.id == claim.id)
         git_tokens.keep_for_revocation(call.runtime, claim, token)

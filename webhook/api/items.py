@@ -9,8 +9,9 @@ from sqlalchemy import select
 
 from outerlayer.refusal import Refusal, invalid_request
 from outerlayer.store.tables import Item, Repository
-from outerlayer.store.tables.items import Tracker
+from outerlayer.store.tables.items import Authority, Tracker
 from outerlayer.work import items, listing, removal
+from outerlayer.work.build_requests import request_build
 from outerlayer.work.callers import Permission
 from outerlayer.work.catalog import linked_repository
 from outerlayer.work.issues import FoundIssue, IssueUnreadable, github_issue_key, read_github_issue
@@ -45,6 +46,8 @@ class BuildBody(IssueName):
     local: bool = False
     note: Note | None = None
     instructions: Note | None = None
+    authority: Authority | None = Field(None, description="`pr` unless given.")
+    wait_for: list[Number] = Field([], max_length=50, description="Items whose builds must end `ok` first.")
 
 
 class Added(ItemSummary):
@@ -86,10 +89,15 @@ def add_work(call: Call, body: BuildBody) -> Added:
     """Put an issue on Work and, unless it is `local`, request a host build."""
     if (body.item is None) == (body.issue is None) or (body.local and body.item):
         raise invalid_request("Name either an issue or an item; `local` takes an issue.")
-    if body.local and body.instructions:
-        raise invalid_request("`instructions` applies to host builds. Drop `local`.")
-    issue = None if body.item else _read_issue(call, body)
+    if body.local and (body.instructions or body.authority or body.wait_for):
+        raise invalid_request("`instructions`, `authority` and `waitFor` apply to host builds. Drop `local`.")
+    issue = None if body.item else read_issue(call, body)
     with call.runtime.database.write() as transaction:
+        if body.wait_for:
+            items.lock_factory(transaction, call.caller)
+        wait_for = [
+            items.require_live(items.find_item(transaction, call.caller, each, lock=False)) for each in body.wait_for
+        ]
         if issue:
             item = items.item_for_issue(transaction, call.caller, *issue)
         else:
@@ -97,7 +105,9 @@ def add_work(call: Call, body: BuildBody) -> Added:
         if body.local:
             items.add_to_work(item, call.caller, body.note)
         else:
-            items.request_build(item, call.caller, body.note, body.instructions)
+            request_build(
+                item, call.caller, body.note, body.instructions, authority=body.authority or "pr", wait_for=wait_for
+            )
         return Added(
             **vars(call.summary(item)),
             requested_by=call.caller.actor,
@@ -113,7 +123,7 @@ def list_work(call: Call, query: ListQuery) -> ItemPage:
     """List live items, newest first, a page at a time."""
     if query.claimed and query.unclaimed:
         raise Refusal("invalid_query", "Pass --claimed or --unclaimed, not both.", 400)
-    repository = _repository(call, query.repository)
+    repository = named_repository(call, query.repository)
     with call.runtime.database.read() as session:
         page = listing.list_items(
             session,
@@ -136,7 +146,7 @@ def look_up_item(call: Call, query: IssueName) -> ItemSummary:
     """Find the live item of an issue."""
     issue = query.parsed()
     live = select(Item).where(items.visible_to(call.caller), Item.removed_at.is_(None))
-    if isinstance(issue, int) and (repository := _repository(call, query.repository)):
+    if isinstance(issue, int) and (repository := named_repository(call, query.repository)):
         name, live = f"{query.repository}#{issue}", live.filter_by(tracker="github")
         live = live.filter_by(issue_key=github_issue_key(repository.id, issue))
     else:
@@ -175,13 +185,13 @@ def remove_work(call: Call, number: int, body: RemoveBody) -> Removal:
         return Removal(**vars(call.summary(item)), changed=changed)
 
 
-def _repository(call: Call, name: str | None) -> Repository | None:
+def named_repository(call: Call, name: str | None) -> Repository | None:
     with call.runtime.database.read() as session:
         return linked_repository(session, call.caller.factory_id, name) if name else None
 
 
-def _read_issue(call: Call, name: IssueName) -> tuple[Tracker, str, FoundIssue, int | None]:
-    issue, repository = name.parsed(), _repository(call, name.repository)
+def read_issue(call: Call, name: IssueName) -> tuple[Tracker, str, FoundIssue, int | None]:
+    issue, repository = name.parsed(), named_repository(call, name.repository)
     if isinstance(issue, int) and repository:
         try:
             found = read_github_issue(call.runtime, repository, issue)

@@ -11,6 +11,7 @@ from outerlayer.store.database import Transaction
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Opening, PullRequest
 from outerlayer.work import links
+from outerlayer.work.build_requests import require_leave_to_open_pulls
 from outerlayer.work.callers import Permission
 from outerlayer.work.catalog import client_for, linked_repository
 from outerlayer.work.claims import held_claim
@@ -92,6 +93,7 @@ def request_opening(call: Call, number: int, body: OpeningBody) -> OpeningView:
     """Ask the App to open the claim's pull request in a repository, or to edit the one that is open."""
     with call.changing(number) as item:
         claim, transaction = held_claim(require_live(item), call.caller), Transaction.of(item)
+        require_leave_to_open_pulls(claim)
         repository = claimed_repository(claim, body.repository)
         opening = Opening(claim=claim, repository_id=repository.id, title=body.title, body=body.body)
         transaction.add(opening)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from outerlayer.store.tables.evidence import CommentAction
+from outerlayer.store.tables.evidence import CommentAction, Exchange
 from outerlayer.verdict.facts import Source
 from outerlayer.work import review
 from outerlayer.work.callers import Permission
@@ -27,8 +27,9 @@ class CommentBody(Input):
 class CommentView(View):
     id: int
     criterion: str | None
-    action: CommentAction
+    action: CommentAction | Exchange
     body: str
+    query: int | None
     artifact_id: str | None
     source: Source
     posted_by: str

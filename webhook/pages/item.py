@@ -15,6 +15,7 @@ from outerlayer.store.tables.evidence import CommentAction
 from outerlayer.work import host_claims, items, review
 from outerlayer.work.actors import name_of
 from outerlayer.work.assess import Assessor
+from outerlayer.work.build_requests import request_build
 from outerlayer.work.callers import Permission
 from outerlayer.work.facts import current_artifacts, sessions_on
 from outerlayer.work.overrides import MAX_REASON, override_gate
@@ -78,7 +79,8 @@ def rerun_on_a_host(org: str, factory: str, item_id: str) -> Response:
 
     def build() -> str:
         with _changing(access, item_id, Permission.ADD_WORK) as item:
-            items.request_build(items.require_live(item), access.caller, None, field("instructions", 2000) or None)
+            instructions = field("instructions", 2000) or None
+            request_build(items.require_live(item), access.caller, None, instructions, authority=item.authority)
         return "Build requested. A runner takes it when it has a free slot."
 
     return submit(build, then=f"{access.path}/work/{item_id}", page=lambda: _show(access, item_id))

@@ -2,7 +2,7 @@
 
 import click
 
-from outerlayer.cli.work import build, claims, listing, open_pr, pr, session, status, threads
+from outerlayer.cli.work import board, build, claims, listing, open_pr, pr, queries, session, status, threads, waiting
 
 work = click.Group(
     "work",
@@ -22,5 +22,15 @@ work = click.Group(
         claims.release,
         claims.stop,
         claims.logs,
+        board.board,
+        board.hold,
+        board.resume,
+        board.close,
+        queries.send,
+        queries.ask,
+        queries.decide,
+        queries.export,
+        waiting.wait,
+        waiting.watch,
     ],
 )

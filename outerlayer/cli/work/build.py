@@ -8,9 +8,14 @@ from outerlayer.api_client import ApiClient
 from outerlayer.cli.client import api_command, session_option
 from outerlayer.cli.connection import saved_connection
 from outerlayer.cli.output import show
-from outerlayer.cli.work.naming import Target, target_options
+from outerlayer.cli.work.naming import NUMBER, Target, target_options
 from outerlayer.cli.work.session import retry_option
 from outerlayer.refusal import Refusal
+
+authority_option = click.option(
+    "--authority", type=click.Choice(["none", "push", "pr"]),
+    help="No commit leaves the host; the branch is pushed; or pull requests are opened too.  [default: pr]",
+)  # fmt: skip
 
 
 @click.command()
@@ -18,11 +23,21 @@ from outerlayer.refusal import Refusal
 @click.option("--local", is_flag=True, help="You build it. No runner takes it.")
 @click.option("--note", help="A note for people to read. The agent never sees it.")
 @click.option("--instructions", help="Guidance for the agent of this one build, 2,000 characters at most.")
+@authority_option
+@click.option("--wait-for", type=NUMBER, multiple=True, metavar="ITEM", help="Start once its build has ended ok.")
 @retry_option
 @session_option
 @api_command
 def build(
-    api: ApiClient, target: Target, local: bool, note: str | None, instructions: str | None, retry: int, as_json: bool
+    api: ApiClient,
+    target: Target,
+    local: bool,
+    note: str | None,
+    instructions: str | None,
+    authority: str | None,
+    wait_for: tuple[int, ...],
+    retry: int,
+    as_json: bool,
 ) -> None:
     """Start work on an item. A runner builds it, or with --local you do.
 
@@ -34,12 +49,13 @@ def build(
         raise click.UsageError("--local takes --issue, not --item. Start a session with OUTERLAYER_WORK=<number>.")
     if local and instructions is not None:
         raise click.UsageError("--instructions applies to host builds. Drop --local, or say it in your own session.")
+    if local and (authority or wait_for):
+        raise click.UsageError("--authority and --wait-for apply to host builds. Drop --local.")
     if not target.issue and not target.item:
         raise click.UsageError("Pass --issue or --item.")
     named = target.issue_fields() if target.issue else {"item": target.item}
-    item = api.call(
-        "POST", "/work", named | {"local": local, "note": note, "instructions": instructions}, retries=retry
-    )
+    terms = {"note": note, "instructions": instructions, "authority": authority, "waitFor": wait_for or None}
+    item = api.call("POST", "/work", named | terms | {"local": local}, retries=retry)
     if local:
         lines = [
             f"✓ on Work for you to build · #{item['number']} · no host will take it",
@@ -52,6 +68,8 @@ def build(
         with suppress(Refusal):
             if (saved := saved_connection()) and saved.app_id == item["appId"]:
                 lines.append(f"  {item['url']}")
+        if item["group"] in ("blocked", "on hold"):
+            lines.append(f"  {item['reason']}")
     show(as_json, item, *lines)
 
 

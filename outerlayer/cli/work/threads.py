@@ -58,5 +58,10 @@ def _lines(thread: dict[str, Any]) -> Iterator[str]:
     if thread["proof"]:
         yield f"  proof: {thread['proof']}"
     for each in thread["comments"]:
-        yield f"  {each['postedAt'][:19]}Z {each['source']} · {each['action']}"
+        yield f"  {each['postedAt'][:19]}Z {each['source']} · {each['action']}{_query(each)}"
         yield from (f"    {line}" for line in each["body"].splitlines())
+
+
+def _query(comment: dict[str, Any]) -> str:
+    query = comment["id"] if comment["action"] == "ask" else comment["query"]
+    return f" · query {query}" if query else ""

@@ -1,6 +1,7 @@
 """Every table. A change here needs a new migration."""
 
 from outerlayer.store.tables.builds import GitToken, Opening
+from outerlayer.store.tables.delegation import Batch, BatchEntry, Event
 from outerlayer.store.tables.deployment import Bookmark, Heartbeat, StoredApp
 from outerlayer.store.tables.evidence import Artifact, CriteriaList, HeldResult, ItemSession, Result, ThreadComment
 from outerlayer.store.tables.factories import AuditEntry, Factory, Installation, Key, LoginLink, Member, Repository
@@ -21,12 +22,15 @@ __all__ = [
     "Addition",
     "Artifact",
     "AuditEntry",
+    "Batch",
+    "BatchEntry",
     "Bookmark",
     "BuildRequest",
     "Claim",
     "CriteriaList",
     "Delivery",
     "Evaluation",
+    "Event",
     "Factory",
     "GitToken",
     "Heartbeat",

@@ -11,6 +11,7 @@ from outerlayer.store.columns import AnyText, CreatedAt, RandomId, Serial, Table
 from outerlayer.verdict.facts import Source
 
 CommentAction: TypeAlias = Literal["note", "pass", "fail", "attach", "ready"]
+Exchange: TypeAlias = Literal["send", "ask", "decide"]
 
 
 class Recorded:
@@ -106,11 +107,13 @@ class ThreadComment(Table):
     item_id: Mapped[str] = mapped_column(ForeignKey("items.id"), index=True)
     criterion: Mapped[str | None]
     """None on the general thread."""
-    action: Mapped[CommentAction] = mapped_column(AnyText)
+    action: Mapped[CommentAction | Exchange] = mapped_column(AnyText)
     body: Mapped[str]
     artifact_id: Mapped[str | None] = mapped_column(ForeignKey("artifacts.id"))
     heads: Mapped[list[str] | None]
     """For a pass, the head commits that the reviewer saw."""
+    query: Mapped[int | None]
+    """For a decision, the comment that asked."""
     source: Mapped[Source] = mapped_column(AnyText)
     posted_by: Mapped[str]
     posted_at: Mapped[CreatedAt]

@@ -1,20 +1,25 @@
 """Work items, and who is building them."""
 
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column, object_session, relationship
 
 from outerlayer.store.columns import AnyText, CreatedAt, RandomId, Serial, Table
 from outerlayer.store.tables.evidence import ThreadComment
 from outerlayer.store.tables.factories import Factory, Repository
 from outerlayer.store.tables.pulls import PullRequest
 
+if TYPE_CHECKING:
+    from outerlayer.store.tables.delegation import Batch
+
 Tracker: TypeAlias = Literal["github", "linear", "jira"]
 Origin: TypeAlias = Literal["github", "linear", "jira", "pull"]
 """`pull` for the item that a pull request has of its own."""
 ClaimKind: TypeAlias = Literal["implement", "amend", "session"]
+Authority: TypeAlias = Literal["none", "push", "pr"]
+"""From the least to the most."""
 Outcome: TypeAlias = Literal["ok", "incomplete", "failed", "timed_out", "idle", "lease_lost", "interrupted", "stopped"]
 
 
@@ -39,11 +44,17 @@ class Item(Table):
     issue_open: Mapped[bool] = mapped_column(default=True)
     created_at: Mapped[CreatedAt]
     removed_at: Mapped[datetime | None]
+    closed_at: Mapped[datetime | None]
+    held_at: Mapped[datetime | None]
+    held_by: Mapped[str | None]
+    hold_reason: Mapped[str | None]
 
     # A copy of where the item stands, kept only so that lists can filter in SQL. It holds until `stale_at`.
     listed: Mapped[bool] = mapped_column(default=True)
     stage: Mapped[str] = mapped_column(default="spec")
     section: Mapped[str] = mapped_column(default="waiting")
+    group: Mapped[str] = mapped_column(default="on hold", server_default="on hold")
+    reason: Mapped[str | None]
     claimed: Mapped[bool] = mapped_column(default=False)
     startable: Mapped[bool] = mapped_column(default=False)
     needs_amend: Mapped[bool] = mapped_column(default=False)
@@ -69,9 +80,22 @@ class Item(Table):
         return [pull for pull in self.pulls if pull.state == "open"]
 
     @property
+    def open_links(self) -> list["Link"]:
+        """A pull request that was linked a moment ago, and is not read yet, counts as open."""
+        return [each for each in self.links if not each.withdrawn_at and (not each.pull or each.pull.state == "open")]
+
+    @property
     def in_review(self) -> bool:
-        """It has an open pull request. One that was linked a moment ago, and is not read yet, counts as open."""
-        return any(not link.withdrawn_at and (link.pull is None or link.pull.state == "open") for link in self.links)
+        return bool(self.open_links)
+
+    @property
+    def attempts(self) -> list["Claim"]:
+        return [each for each in self.claims if each.by_runner]
+
+    @property
+    def authority(self) -> Authority:
+        """That of its latest request, which an amend keeps too."""
+        return self.requests[-1].authority if self.requests else "pr"
 
     @property
     def unused_request(self) -> "BuildRequest | None":
@@ -123,6 +147,17 @@ class BuildRequest(Table):
     issue_body: Mapped[str] = mapped_column(deferred=True)
     """The issue as the requester saw it: a later edit by someone else does not reach the agent."""
     used_at: Mapped[datetime | None]
+    authority: Mapped[Authority] = mapped_column(AnyText, default="pr", server_default="pr")
+    wait_for: Mapped[list[str] | None]
+    """Items' ids."""
+    batch_id: Mapped[str | None] = mapped_column(ForeignKey("batches.id"))
+
+    batch: Mapped["Batch | None"] = relationship()
+
+    @property
+    def predecessors(self) -> list[Item]:
+        session = object_session(self)
+        return [session.get_one(Item, each) for each in self.wait_for or () if session]
 
 
 class Claim(Table):
@@ -151,6 +186,10 @@ class Claim(Table):
     progress: Mapped[str | None]
     """The agent's latest status line."""
     report: Mapped[str | None] = mapped_column(deferred=True)
+    authority: Mapped[Authority] = mapped_column(AnyText, default="pr", server_default="pr")
+    baseline_commit: Mapped[str | None]
+    result_commit: Mapped[str | None]
+    """Where the attempt started and ended, in the item's own repository."""
 
     item: Mapped[Item] = relationship(back_populates="claims")
     request: Mapped[BuildRequest | None] = relationship()
@@ -158,6 +197,10 @@ class Claim(Table):
     @property
     def by_runner(self) -> bool:
         return self.kind != "session"
+
+    @property
+    def batch(self) -> "Batch | None":
+        return self.request.batch if self.request else None
 
     def live(self, now: datetime) -> bool:
         return self.released_at is None and self.expires_at > now

@@ -1,0 +1,17 @@
+"""Puts an item's Markdown files on disk, for `work export` and for a build alike."""
+
+from pathlib import Path
+from typing import Any
+
+
+def write_package(root: Path, package: dict[str, Any]) -> Path:
+    """`package` is the server's answer. Returns the folder."""
+    folder = root / "+" / "_WORK" / str(int(package["item"]))
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in package["files"].items():
+        # A build may be reading, and must never see half a file.
+        draft = folder / ".draft"
+        draft.unlink(missing_ok=True)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(folder / Path(name).name)
+    return folder

@@ -1,0 +1,168 @@
+"""`outerlayer batch`."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+import click
+
+from outerlayer import clock
+from outerlayer.api_client import ApiClient
+from outerlayer.cli.checkout import require_repository
+from outerlayer.cli.client import api_command, session_option
+from outerlayer.cli.output import show, table
+from outerlayer.cli.work.build import authority_option
+from outerlayer.cli.work.naming import NUMBER, repo_option
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+number_argument = click.argument("number", type=NUMBER)
+
+
+def _expiry(_context: click.Context, _option: click.Parameter, text: str) -> str:
+    if found := re.fullmatch(r"(-?[0-9]{1,5}) ?([smhd])", text.strip().lower()):
+        return (clock.now() + timedelta(**{_UNITS[found[2]]: int(found[1])})).isoformat()
+    try:
+        return datetime.fromisoformat(text.strip()).astimezone().isoformat()
+    except (ValueError, OverflowError):
+        raise click.BadParameter("give a length such as 12h or 2d, or a time such as 2030-01-31T08:00.") from None
+
+
+def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[list[str]]:
+    pairs = [[_name(part) for part in each.split(":")] for each in given]
+    if not all(len(pair) == 2 and all(pair) for pair in pairs):
+        raise click.BadParameter("write LATER:EARLIER, such as 9:7 when 9 waits for 7.")
+    return pairs
+
+
+def _name(text: str) -> str:
+    return text.strip().removeprefix("#")
+
+
+@click.group()
+def batch() -> None:
+    """Approve a set of items at once, build them, and close the set when all are done."""
+
+
+@batch.command()
+@click.option("--item", "items", type=NUMBER, multiple=True, metavar="N", help="Each item, in the order of building.")
+@click.option("--issue", "issues", multiple=True, metavar="N|KEY", help="Or each issue, which then goes on Work.")
+@repo_option
+@click.option("--wait-for", multiple=True, callback=_pairs, metavar="LATER:EARLIER", help="Two of those entries.")
+@click.option("--expires", required=True, callback=_expiry, metavar="WHEN", help="Such as 12h, or 2030-01-31T08:00.")
+@authority_option
+@click.option(
+    "--target", type=click.Choice(["built", "review", "approved", "merged"]),
+    help="What every item must reach before `close`.  [default: review; built without pull requests]",
+)  # fmt: skip
+@click.option("--instructions", help="Guidance for every build of the batch, 2,000 characters at most.")
+@session_option
+@api_command
+def prepare(
+    api: ApiClient,
+    issues: tuple[str, ...],
+    repo: str | None,
+    wait_for: list[list[str]],
+    expires: str,
+    as_json: bool,
+    **terms: Any,
+) -> None:
+    """Approve an exact, ordered set of items in one repository. Needs a person.
+
+    \b
+    outerlayer batch prepare --issue 41 --issue 42 --issue 43 --wait-for 43:41 --expires 12h
+    """
+    if bool(issues) == bool(terms["items"]):
+        raise click.UsageError("Pass --item for each item, or --issue for each issue.")
+    names = list(map(_name, issues))
+    repository = require_repository(repo) if any(map(str.isdecimal, names)) else repo
+    made = api.post("/batches", issues=names, repository=repository, waitFor=wait_for, expiresAt=expires, **terms)
+    show(
+        as_json,
+        made,
+        f"✓ approved · {_heading(made)}",
+        *_details(made),
+        f"Start it with: outerlayer batch run {made['number']}",
+    )
+
+
+@batch.command()
+@number_argument
+@api_command
+def validate(api: ApiClient, number: int, as_json: bool) -> None:
+    """Read the issues again, and check that the batch is in force and still what was approved."""
+    found = api.post(f"/batches/{number}/validate")
+    show(as_json, found, f"✓ {_heading(found)}")
+
+
+@batch.command()
+@number_argument
+@session_option
+@api_command
+def run(api: ApiClient, number: int, as_json: bool) -> None:
+    """Validate a batch, and request its builds. Run it again to retry those that failed."""
+    found = api.post(f"/batches/{number}/run")
+    requested = ", ".join(f"#{each}" for each in found["requested"])
+    said = f"builds requested for {requested}" if requested else "every item is built, building or requested already"
+    show(as_json, found, f"✓ batch {number} · {said}", f"  follow it with: outerlayer work wait --batch {number}")
+
+
+@batch.command()
+@number_argument
+@api_command
+def status(api: ApiClient, number: int, as_json: bool) -> None:
+    """Print a batch's terms and its ledger."""
+    found = api.get(f"/batches/{number}")
+    show(as_json, found, _heading(found), *_details(found))
+
+
+@batch.command("list")
+@api_command
+def list_batches(api: ApiClient, as_json: bool) -> None:
+    """List batches, newest first."""
+    found = api.get("/batches")
+    rows = [
+        (each["number"], each["state"], each["repository"], " ".join(f"#{n}" for n in each["items"]))
+        for each in found["batches"]
+    ]
+    show(as_json, found, *(table(rows) or ["No batches."]))
+
+
+@batch.command()
+@number_argument
+@session_option
+@api_command
+def close(api: ApiClient, number: int, as_json: bool) -> None:
+    """Record that every item has reached the target."""
+    found = api.post(f"/batches/{number}/close")
+    show(as_json, found, f"✓ {_heading(found)}", *_details(found))
+
+
+@batch.command()
+@number_argument
+@session_option
+@api_command
+def cancel(api: ApiClient, number: int, as_json: bool) -> None:
+    """Withdraw the approval, and the builds that have not started. Needs a person."""
+    found = api.post(f"/batches/{number}/cancel")
+    show(as_json, found, f"✓ {_heading(found)}")
+
+
+def _heading(found: dict[str, Any]) -> str:
+    return f"batch {found['number']} · {found['state']} · {found['repository']} · digest {found['digest'][:12]}"
+
+
+def _details(found: dict[str, Any]) -> Iterator[str]:
+    expiry = datetime.fromisoformat(found["expiresAt"]).astimezone()
+    yield f"  authority {found['authority']} · target {found['target']} · expires {expiry:%Y-%m-%d %H:%M %Z}"
+    if found["problem"]:
+        yield f"  ! {found['problem']}"
+    for entry in found["ledger"]:
+        after = "".join(f" · after #{each}" for each in entry["waitFor"])
+        name = f"#{entry['item']} {entry['title'][:60]} ({entry['reference']})"
+        yield f"  {'✓' if entry['reached'] else '·'} {name}{after}: {entry['detail']}"
+        for each in entry["results"]:
+            commits = "..".join(sha[:7] for sha in (each["baselineCommit"], each["resultCommit"]) if sha)
+            outside = "" if each["inBatch"] else "outside the batch"
+            yield f"      {' · '.join(filter(None, [each['outcome'] or 'running', commits, outside, each['reason']]))}"

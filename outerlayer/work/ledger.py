@@ -1,0 +1,58 @@
+"""What has come of a batch's items. It is read from their claims, pull requests and verdicts."""
+
+from dataclasses import dataclass
+
+from sqlalchemy.orm import object_session
+
+from outerlayer import clock
+from outerlayer.store.tables import BatchEntry, Claim, Item
+from outerlayer.store.tables.delegation import Target
+from outerlayer.verdict.model import VerdictState
+from outerlayer.work.assess import Assessor
+from outerlayer.work.standing import standing_of
+
+
+@dataclass(frozen=True)
+class Progress:
+    reached: bool
+    detail: str
+
+
+def attempts_of(entry: BatchEntry) -> list[Claim]:
+    """Every attempt while the batch was open, a person's rerun or an amend included."""
+    start, end = entry.batch.approved_at, entry.batch.ended_at or clock.now()
+    return [each for each in entry.item.attempts if start <= each.started_at <= end]
+
+
+def progress_of(entry: BatchEntry) -> Progress:
+    if entry.reached:
+        return Progress(True, entry.reached)
+    item, target, attempts = entry.item, entry.batch.target, attempts_of(entry)
+    standing = standing_of(item, clock.now())
+    if standing.claim or item.unused_request:
+        return Progress(False, standing.reason[0].lower() + standing.reason[1:])
+    if target != "built" and (progress := _of_pulls(item, target)):
+        return progress
+    if not attempts:
+        return Progress(False, "it has not been built")
+    ending = f"its last attempt ended {attempts[-1].outcome or 'with no outcome'}"
+    if attempts[-1].outcome == "ok" and target != "built":
+        return Progress(False, "it has no open or merged pull request")
+    return Progress(attempts[-1].outcome == "ok", ending)
+
+
+def _of_pulls(item: Item, target: Target) -> Progress | None:
+    if not item.in_review:
+        merged = [f"#{pull.number}" for pull in item.pulls if pull.state == "merged"]
+        return Progress(True, f"{', '.join(merged)} is merged") if merged else None
+    session, name = object_session(item), ", ".join(f"#{link.number}" for link in item.open_links)
+    assert session
+    gate = Assessor(session, "").item_gate(item)
+    if gate is None or any(link.pull is None for link in item.open_links):
+        return Progress(False, f"{name} is not evaluated yet")
+    verdict = gate.verdicts[0]
+    if verdict.state is not VerdictState.PASS or verdict.changes_requested:
+        return Progress(False, f"{name} says “{gate.title}”")
+    if verdict.approved:
+        return Progress(target != "merged", f"{name} is approved" + ", and not merged" * (target == "merged"))
+    return Progress(target == "review", f"{name} passes its checks, and waits for review")
