@@ -189,7 +189,7 @@ def _paths(
 
     coverage: Coverage
     try:
-        files = list(client.changed_files(found.number))
+        files = client.changed_files(found.number)
     except Refused as error:
         # A 422 is a diff too large to produce, which must not be a way round the rules.
         coverage = "unreadable" if isinstance(error, NotFound | PermissionMissing) else "cut-short"
@@ -197,16 +197,14 @@ def _paths(
             raise Unavailable("GitHub does not show the changed files yet") from None
         return {"paths": None, "paths_read_for": None, "coverage": coverage}
 
-    listed_at = {each.contents_url.rpartition("=")[2] for each in files if each.status != "removed"}
-    if listed_at - {found.head_sha} and client.pull(found.number).head_sha != found.head_sha:
+    if files.listed_at - {found.head_sha} and client.pull(found.number).head_sha != found.head_sha:
         raise Unavailable("the pull request moved on while its files were read")
     old_head = before.head_sha if before and before.head_sha != found.head_sha else None
-    lagging = old_head in listed_at or len(files) != min(found.changed_files, MAX_LISTED_FILES)
+    lagging = old_head in files.listed_at or files.count != min(found.changed_files, MAX_LISTED_FILES)
     if lagging and lease.failures < TRIES_WHILE_GITHUB_LAGS:
         raise Unavailable("GitHub's list of changed files is not that of the head commit yet")
-    paths = [path for each in files for path in (each.filename, each.previous_filename) if path]
-    coverage = "cut-short" if lagging or len(files) < found.changed_files else "complete"
-    return {"paths": paths, "paths_read_for": None if lagging else version, "coverage": coverage}
+    coverage = "cut-short" if lagging or files.count < found.changed_files else "complete"
+    return {"paths": files.paths, "paths_read_for": None if lagging else version, "coverage": coverage}
 
 
 def _store(

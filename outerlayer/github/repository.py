@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
@@ -12,6 +13,15 @@ from outerlayer.policy.problems import Problem
 from outerlayer.report.check import Check
 
 MAX_LISTED_FILES = 3000
+
+
+@dataclass(frozen=True)
+class ChangedFiles:
+    paths: list[str]
+    """A renamed file counts under both of its names."""
+    count: int
+    listed_at: set[str]
+    """The commits that GitHub listed them at, which can lag behind the head."""
 
 
 class RepositoryClient:
@@ -84,8 +94,13 @@ class RepositoryClient:
         fields = {"title": title, "body": body}
         return self.client.write(models.PullRequest, "PATCH", f"{self.path}/pulls/{number}", fields)
 
-    def changed_files(self, number: int) -> Iterator[models.ChangedFile]:
-        return self.client.each(models.ChangedFile, f"{self.path}/pulls/{number}/files")
+    def changed_files(self, number: int) -> ChangedFiles:
+        files = list(self.client.each(models.ChangedFile, f"{self.path}/pulls/{number}/files"))
+        return ChangedFiles(
+            paths=[path for each in files for path in (each.filename, each.previous_filename) if path],
+            count=len(files),
+            listed_at={each.contents_url.rpartition("=")[2] for each in files if each.status != "removed"},
+        )
 
     def own_comments(self, number: int) -> Iterator[models.Comment]:
         for comment in self.client.each(models.Comment, f"{self.path}/issues/{number}/comments"):

@@ -36,13 +36,13 @@ def _complete(runtime: Runtime, pull: PullRequest, policy: Policy) -> None:
     """Only in memory: a reading session is never flushed."""
     if policy.reads_paths and pull.paths_read_for is None:
         try:
-            files = list(client_for(runtime, pull.repository).changed_files(pull.number))
+            files = client_for(runtime, pull.repository).changed_files(pull.number)
         except Refused as error:
             # For a diff too large to produce, every path counts as changed, which is what the row says already.
             if error.status != 422:
                 raise
         else:
-            pull.paths = [path for each in files for path in (each.filename, each.previous_filename) if path]
-            pull.coverage = "complete" if len(files) < MAX_LISTED_FILES else "cut-short"
+            pull.paths = files.paths
+            pull.coverage = "complete" if files.count < MAX_LISTED_FILES else "cut-short"
     if policy.check_names:
         pull.checks = read_named_checks(client_for(runtime, pull.repository), pull.head_sha, policy)
