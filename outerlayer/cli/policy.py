@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,13 +10,12 @@ import click
 
 from outerlayer.cli.checkout import checkout_root
 from outerlayer.cli.output import json_option, say, show, table
-from outerlayer.policy import source
 from outerlayer.policy.load import load_policy
 from outerlayer.policy.model import Policy
 from outerlayer.policy.problems import Problem
 from outerlayer.policy.schema import policy_schema, validator_schema
-from outerlayer.policy.source import PolicyFiles, Unreadable
-from outerlayer.policy.vocabulary import FOLDER, MAX_FILE_BYTES, POLICY_PATH, VALIDATORS_PATH
+from outerlayer.policy.source import Entry, PolicyFiles, read_folder
+from outerlayer.policy.vocabulary import FOLDER, POLICY_PATH, VALIDATORS_PATH
 from outerlayer.report.effect import describe_effect
 
 SCHEMAS = {"policy": policy_schema, "validator": validator_schema}
@@ -90,17 +90,11 @@ def read_checkout(root: Path) -> PolicyFiles:
     for name in (FOLDER, VALIDATORS_PATH):
         folder = root / name
         if folder.is_symlink() or folder.is_file() or (folder / ".git").exists():
-            return PolicyFiles(unreadable=Unreadable(name, source.NOT_A_FOLDER))
+            return read_folder({name: _entry(folder)})
+    names = [POLICY_PATH, *(f"{VALIDATORS_PATH}/{path.name}" for path in (root / VALIDATORS_PATH).glob("*"))]
+    return read_folder({name: _entry(root / name) for name in names if os.path.lexists(root / name)})
 
-    chosen, surplus = source.choose_validator_files(path.name for path in (root / VALIDATORS_PATH).glob("*"))
-    contents = {}
-    for name in (POLICY_PATH, *(f"{VALIDATORS_PATH}/{name}" for name in chosen)):
-        path = root / name
-        if path.is_symlink() or (path.exists() and not path.is_file()):
-            return PolicyFiles(unreadable=Unreadable(name, source.NOT_A_FILE))
-        if path.exists():
-            if path.stat().st_size > MAX_FILE_BYTES:
-                return PolicyFiles(unreadable=Unreadable(name, source.TOO_LARGE))
-            contents[name] = path.read_bytes()
-    validators = tuple((name, contents[f"{VALIDATORS_PATH}/{name}"]) for name in chosen)
-    return PolicyFiles(contents.get(POLICY_PATH), validators, surplus)
+
+def _entry(path: Path) -> Entry:
+    status = path.lstat()
+    return Entry(stat.S_ISREG(status.st_mode), status.st_size, path.read_bytes)

@@ -10,7 +10,7 @@ from outerlayer.github.repository import RepositoryClient
 from outerlayer.lru import LRU
 from outerlayer.policy import source
 from outerlayer.policy.source import PolicyFiles, Unreadable
-from outerlayer.policy.vocabulary import FOLDER, MAX_FILE_BYTES, POLICY_PATH, VALIDATORS_PATH
+from outerlayer.policy.vocabulary import FOLDER, VALIDATORS_PATH
 
 # By repository and SHA, which never goes stale.
 _by_sha: LRU[tuple[int, str], PolicyFiles] = LRU(1024)
@@ -36,9 +36,7 @@ def read_named_file(repository: RepositoryClient, commit: str, path: str) -> byt
             if found is None:
                 return Unreadable(path, "is missing. Add it.")
             entry = found
-        if not entry.is_file or entry.size > MAX_FILE_BYTES:
-            return Unreadable(path, source.TOO_LARGE if entry.is_file else source.NOT_A_FILE)
-        return _content(repository, entry.sha)
+        return source.read_file(path, _unread(repository, entry))
     except NotFound:
         raise Unavailable(f"GitHub does not show the files of commit {commit[:7]} yet") from None
 
@@ -74,18 +72,11 @@ def _entries(repository: RepositoryClient, entry: TreeEntry | None, path: str = 
 
 
 def _read(repository: RepositoryClient, entries: dict[str, TreeEntry]) -> PolicyFiles:
-    prefix = f"{VALIDATORS_PATH}/"
-    chosen, surplus = source.choose_validator_files(path[len(prefix) :] for path in entries if path.startswith(prefix))
-    paths = [path for path in (FOLDER, VALIDATORS_PATH, POLICY_PATH) if path in entries]
-    contents = {}
-    for path in (*paths, *(prefix + name for name in chosen)):
-        entry = entries[path]
-        if path in (FOLDER, VALIDATORS_PATH):
-            return PolicyFiles(unreadable=Unreadable(path, source.NOT_A_FOLDER))
-        if not entry.is_file or entry.size > MAX_FILE_BYTES:
-            return PolicyFiles(unreadable=Unreadable(path, source.TOO_LARGE if entry.is_file else source.NOT_A_FILE))
-        contents[path] = _content(repository, entry.sha)
-    return PolicyFiles(contents.get(POLICY_PATH), tuple((name, contents[prefix + name]) for name in chosen), surplus)
+    return source.read_folder({path: _unread(repository, entry) for path, entry in entries.items()})
+
+
+def _unread(repository: RepositoryClient, entry: TreeEntry) -> source.Entry:
+    return source.Entry(entry.is_file, entry.size, lambda: _content(repository, entry.sha))
 
 
 def _content(repository: RepositoryClient, sha: str) -> bytes:

@@ -1,10 +1,10 @@
 """The files of a `.outerlayer/` folder, as read from GitHub or from a checkout."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from outerlayer.policy.settings import MergeGate
-from outerlayer.policy.vocabulary import MAX_FILE_BYTES, MAX_VALIDATORS
+from outerlayer.policy.vocabulary import FOLDER, MAX_FILE_BYTES, MAX_VALIDATORS, POLICY_PATH, VALIDATORS_PATH
 
 TOO_LARGE = f"is over the limit of {MAX_FILE_BYTES // 1024} KB. Make it smaller."
 NOT_A_FILE = "is a symbolic link, a submodule or a folder. Replace it with a plain file."
@@ -31,7 +31,35 @@ class PolicyFiles:
     """For files that do not load: the `merge_gate` of the last valid ones, if those said `pull_requests: all`."""
 
 
-def choose_validator_files(names: Iterable[str]) -> tuple[list[str], tuple[str, ...]]:
-    """Splits a folder's names into those to read and those past the limit."""
-    candidates = sorted(name for name in names if name.endswith((".yaml", ".yml")))
-    return candidates[:MAX_VALIDATORS], tuple(candidates[MAX_VALIDATORS:])
+@dataclass(frozen=True)
+class Entry:
+    """What stands at a path, before it is read."""
+
+    is_file: bool
+    size: int
+    content: Callable[[], bytes]
+
+
+def read_file(path: str, entry: Entry) -> bytes | Unreadable:
+    if not entry.is_file:
+        return Unreadable(path, NOT_A_FILE)
+    return Unreadable(path, TOO_LARGE) if entry.size > MAX_FILE_BYTES else entry.content()
+
+
+def read_folder(entries: Mapping[str, Entry]) -> PolicyFiles:
+    """Takes what the two folders hold, by path. Either one is itself listed only when it is no folder."""
+    for path in (FOLDER, VALIDATORS_PATH):
+        if path in entries:
+            return PolicyFiles(unreadable=Unreadable(path, NOT_A_FOLDER))
+
+    prefix = f"{VALIDATORS_PATH}/"
+    listed = (path.removeprefix(prefix) for path in entries if path.startswith(prefix))
+    names = sorted(name for name in listed if name.endswith((".yaml", ".yml")))
+    chosen, surplus = names[:MAX_VALIDATORS], tuple(names[MAX_VALIDATORS:])
+    contents = {}
+    for path in filter(entries.__contains__, (POLICY_PATH, *(prefix + name for name in chosen))):
+        content = read_file(path, entries[path])
+        if isinstance(content, Unreadable):
+            return PolicyFiles(unreadable=content)
+        contents[path] = content
+    return PolicyFiles(contents.get(POLICY_PATH), tuple((name, contents[prefix + name]) for name in chosen), surplus)

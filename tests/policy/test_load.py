@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outerlayer.policy.load import load_policy
-from outerlayer.policy.source import PolicyFiles, choose_validator_files
+from outerlayer.policy.source import Entry, PolicyFiles, read_folder
 from tests.support.engine import cases, ci, host, load, requires, seeded
 
 DEFAULTS = {
@@ -238,7 +238,9 @@ def test_an_emit_name_goes_with_the_file_that_declared_it():
 
 def test_only_the_first_twenty_yaml_files_are_read():
     names = [f"{number:02}.{'yml' if number % 2 else 'yaml'}" for number in range(22)]
-    chosen, surplus = choose_validator_files(["0.md", "0.yaml.bak", *reversed(names)])
+    listed = ["0.md", "0.yaml.bak", *reversed(names)]
+    found = read_folder({f".outerlayer/validators/{name}": Entry(True, 0, bytes) for name in listed})
+    chosen, surplus = [name for name, _ in found.validators], found.surplus
     assert (chosen, surplus) == (names[:20], ("20.yaml", "21.yml"))
     problem = only_problem(load_policy(PolicyFiles(surplus=surplus)))
     assert problem.file == ".outerlayer/validators/20.yaml"
