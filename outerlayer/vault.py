@@ -1,11 +1,17 @@
-"""Encrypts the secrets that must be kept, and derives signing keys, all from OUTERLAYER_SECRET_KEY."""
+"""Secrets at rest: fingerprints, and the encryption and signing keys that derive from OUTERLAYER_SECRET_KEY."""
 
 import base64
+import hashlib
 import hmac
 
 from cryptography.fernet import Fernet, InvalidToken
 
 from outerlayer.refusal import misconfigured
+
+
+def fingerprint(token: str) -> str:
+    """What is stored of a token that need only be recognised. Ours are long and random, so a fast hash is enough."""
+    return hashlib.sha256(token.encode()).hexdigest()
 
 
 class Vault:

@@ -1,8 +1,5 @@
 """`outerlayer serve`."""
 
-import signal
-import threading
-
 import click
 
 
@@ -22,7 +19,7 @@ def serve(host: str | None, port: int | None) -> None:
     from outerlayer.work.login_links import create_login_link
     from tasks.worker import embedded_worker
     from webhook.app import create_app
-    from webhook.server import listen, serving
+    from webhook.server import catch_stop_signals, listen, serving
 
     settings = Settings.from_environment()
     logs.configure(settings.outerlayer_log_level)
@@ -32,9 +29,7 @@ def serve(host: str | None, port: int | None) -> None:
     runtime = Runtime(settings, migrate=True)
     setup_link = None if runtime.credentials else create_login_link(runtime, "/setup")
 
-    stopping = threading.Event()
-    for each in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(each, lambda *_: stopping.set())
+    stopping = catch_stop_signals()
     with embedded_worker(runtime), serving(create_app(runtime), listener):
         click.echo(f"OuterLayer is listening on {host}:{settings.port}, as {settings.public_url}")
         if setup_link:

@@ -49,8 +49,13 @@ def serving(app: Flask, listener: socket.socket) -> Iterator[None]:
         thread.join(5)
 
 
-def wait_for_a_stop_signal() -> None:
+def catch_stop_signals() -> threading.Event:
+    """From here on, Ctrl-C and SIGTERM only set the event."""
     stopping = threading.Event()
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, lambda *_: stopping.set())
-    stopping.wait()
+    return stopping
+
+
+def wait_for_a_stop_signal() -> None:
+    catch_stop_signals().wait()

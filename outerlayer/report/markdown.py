@@ -24,7 +24,7 @@ def text(value: str, limit: int = 300) -> str:
 
 def code(value: str, limit: int = 200) -> str:
     line = _one_line(value, limit) or " "
-    fence = _fence(line, 1)
+    fence = fence_for(line, 1)
     return f"{fence} {line} {fence}" if "`" in line else f"{fence}{line}{fence}"
 
 
@@ -38,12 +38,12 @@ def prose(sentence: str) -> str:
 
 def command_block(command: str) -> list[str]:
     line = _INVISIBLE.sub(" ", command)
-    return [f"{_fence(line, 3)}sh", line, _fence(line, 3)]
+    return [f"{fence_for(line, 3)}sh", line, fence_for(line, 3)]
 
 
 def block_quote(value: str) -> str:
     """Text of any length, as typed. It cannot end its block, and so cannot pose as a part of the document."""
-    fence = _fence(value, 3)
+    fence = fence_for(value, 3)
     return f"{fence}text\n{value.strip()}\n{fence}"
 
 
@@ -62,5 +62,6 @@ def _one_line(value: str, limit: int) -> str:
     return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
 
 
-def _fence(line: str, shortest: int) -> str:
+def fence_for(line: str, shortest: int) -> str:
+    """More backticks than any run of them in `line`."""
     return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", line))])

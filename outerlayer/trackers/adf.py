@@ -13,6 +13,8 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from pydantic import BaseModel, Field
 
+from outerlayer.report.markdown import fence_for
+
 
 class Node(BaseModel):
     type: str
@@ -37,7 +39,7 @@ def to_markdown(node: Node) -> str:
             return _list(node)
         case "codeBlock":
             code = "".join(child.text for child in node.content)
-            fence, language = _fence(code, 3), re.sub(r"[^\w+#-]", "", node.attrs.get("language") or "")
+            fence, language = fence_for(code, 3), re.sub(r"[^\w+#-]", "", node.attrs.get("language") or "")
             return f"{fence}{language}\n{code}\n{fence}"
         case "blockquote" | "panel":
             return "\n".join(f"> {line}".rstrip() for line in _blocks(node.content).split("\n"))
@@ -123,12 +125,8 @@ def _text(node: Node) -> str:
 
 
 def _code(text: str) -> str:
-    fence, space = _fence(text, 1), " " if "`" in text else ""
+    fence, space = fence_for(text, 1), " " if "`" in text else ""
     return f"{fence}{space}{text}{space}{fence}"
-
-
-def _fence(code: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
 def _words(markdown: str) -> str:

@@ -1,6 +1,5 @@
 """API keys. Only their digests are stored."""
 
-import hashlib
 import secrets
 from datetime import timedelta
 
@@ -12,6 +11,7 @@ from outerlayer.runtime import Runtime
 from outerlayer.store.database import Transaction
 from outerlayer.store.tables import Key, Member
 from outerlayer.store.tables.factories import KeyKind
+from outerlayer.vault import fingerprint
 from outerlayer.work.audit import audit
 from outerlayer.work.callers import Caller, CallerKind
 from outerlayer.work.roles import Person, member_for
@@ -35,7 +35,8 @@ def create_key(
 ) -> tuple[Key, str]:
     """Returns the key's row and its secret, which cannot be had again."""
     secret = f"ol_{kind}_{secrets.token_hex(24)}"
-    key = Key(factory_id=factory_id, kind=kind, name=name, digest=_digest(secret), member=member, parent_id=parent_id)
+    digest = fingerprint(secret)
+    key = Key(factory_id=factory_id, kind=kind, name=name, digest=digest, member=member, parent_id=parent_id)
     transaction.add(key)
     audit(transaction, factory_id, by, f"created the {kind} key {name}")
     transaction.flush()
@@ -53,7 +54,7 @@ def revoke_key(key: Key, *, by: str) -> None:
 
 def authenticate(runtime: Runtime, secret: str, session_id: str | None) -> Caller:
     with runtime.database.read() as session:
-        key = session.scalar(select(Key).where(Key.digest == _digest(secret), Key.revoked_at.is_(None)))
+        key = session.scalar(select(Key).where(Key.digest == fingerprint(secret), Key.revoked_at.is_(None)))
     if key is None:
         raise unauthenticated("This key is unknown or revoked. Check OUTERLAYER_API_KEY, or ask for a new one.")
 
@@ -72,8 +73,3 @@ def authenticate(runtime: Runtime, secret: str, session_id: str | None) -> Calle
         raise unauthenticated("This key's owner no longer has access to all of the factory's repositories on GitHub.")
     kind = "agent" if key.kind == "agent" or session_id else "person"
     return Caller(key.factory_id, kind, f"user:{member.id}", member.name, member.role, key.id, session_id)
-
-
-def _digest(secret: str) -> str:
-    # Keys are long and random, so a fast hash is enough.
-    return hashlib.sha256(secret.encode()).hexdigest()

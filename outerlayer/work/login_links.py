@@ -1,6 +1,5 @@
 """One-time links that sign the operator in."""
 
-import hashlib
 import secrets
 from datetime import timedelta
 
@@ -9,6 +8,7 @@ from sqlalchemy import delete
 from outerlayer import clock
 from outerlayer.runtime import Runtime
 from outerlayer.store.tables import LoginLink
+from outerlayer.vault import fingerprint
 
 LIFETIME = timedelta(hours=1)
 
@@ -17,16 +17,12 @@ def create_login_link(runtime: Runtime, next_path: str = "/") -> str:
     token = secrets.token_urlsafe(32)
     with runtime.database.write() as transaction:
         transaction.execute(delete(LoginLink).where(LoginLink.expires_at < clock.now()))
-        transaction.add(LoginLink(digest=_digest(token), next_path=next_path, expires_at=clock.now() + LIFETIME))
+        transaction.add(LoginLink(digest=fingerprint(token), next_path=next_path, expires_at=clock.now() + LIFETIME))
     return f"{runtime.settings.public_url}/login/link/{token}"
 
 
 def redeem_login_link(runtime: Runtime, token: str) -> str | None:
     """Where the link leads; None when it is unknown, used or expired."""
-    unexpired = delete(LoginLink).where(LoginLink.digest == _digest(token), LoginLink.expires_at > clock.now())
+    unexpired = delete(LoginLink).where(LoginLink.digest == fingerprint(token), LoginLink.expires_at > clock.now())
     with runtime.database.write() as transaction:
         return transaction.scalar(unexpired.returning(LoginLink.next_path))
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
