@@ -11,7 +11,7 @@ from outerlayer.store.database import Transaction
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Item, ItemSession, Link, Repository
 from outerlayer.work.callers import Caller
-from outerlayer.work.items import require_live
+from outerlayer.work.items import lock_item, require_live
 from outerlayer.work.sessions import link_session
 from outerlayer.work.standing import touch
 
@@ -35,6 +35,10 @@ def items_on(session: Session, repository: Repository, number: int) -> list[Item
 
 def item_ids_on(session: Session, repository_id: int, number: int, *, lock: bool = False) -> set[str]:
     return set(session.scalars(_LOCKED_IDS if lock else _IDS, {"repository_id": repository_id, "number": number}))
+
+
+def lock_items_on(transaction: Transaction, repository_id: int, number: int) -> list[Item]:
+    return [lock_item(transaction, each) for each in sorted(item_ids_on(transaction, repository_id, number))]
 
 
 def find_link(item: Item, repository_id: int, number: int) -> Link | None:

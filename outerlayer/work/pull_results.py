@@ -1,16 +1,15 @@
-"""Results that are recorded for a pull request. Each is held there until the pull request is on a live item."""
+"""Results that are recorded for a pull request follow it: held until it is on a live item, and then on that item."""
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, delete, select
 
 from outerlayer.store.database import Transaction
 from outerlayer.store.leases import Lease
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import HeldResult, Item, Link, Result
-from outerlayer.work.items import lock_item
-from outerlayer.work.links import item_ids_on
+from outerlayer.store.tables.evidence import Recorded
+from outerlayer.work.links import lock_items_on
 from outerlayer.work.standing import touch
 
-_KEPT = ("name", "passed", "source", "recorded_by", "recorded_at", "link", "body", "commit", "items")
 _HELD = select(HeldResult).filter_by(repository_id=bindparam("repository_id"), number=bindparam("number"))
 _MOVABLE = select(
     _HELD.join(Link, (Link.repository_id == HeldResult.repository_id) & (Link.number == HeldResult.number))
@@ -37,15 +36,27 @@ def move_held_results(lease: Lease, repository_id: int, number: int) -> None:
         _move(transaction, repository_id, number, except_key=lease.key)
 
 
+def hand_over_results(transaction: Transaction, own: Item, items: list[Item]) -> None:
+    """What CI recorded on a pull request's own item, before it was declared, is still about that pull request."""
+    results = transaction.scalars(select(Result).filter_by(item_id=own.id).order_by(Result.id)).all()
+    transaction.add_all(_copy(result, item) for item in items for result in results)
+    # Should the own item count again, a pass left on it would hide any fail recorded in between.
+    transaction.execute(delete(Result).filter_by(item_id=own.id, passed=True))
+
+
+def _copy(result: Recorded, item: Item) -> Result:
+    judged = result.judged if isinstance(result, Result) else None
+    return Result(item_id=item.id, judged=judged, **{name: getattr(result, name) for name in Recorded.__annotations__})
+
+
 def _move(transaction: Transaction, repository_id: int, number: int, except_key: str | None = None) -> list[Item]:
-    linked = [lock_item(transaction, each) for each in sorted(item_ids_on(transaction, repository_id, number))]
-    items = [item for item in linked if not item.removed_at]
+    items = [item for item in lock_items_on(transaction, repository_id, number) if not item.removed_at]
     if not items:
         return []
     # Read after the locks are taken, so that two movers never copy the same result.
     waiting = _HELD.filter_by(factory_id=items[0].factory_id).order_by(HeldResult.id).with_for_update()
     for held in transaction.scalars(waiting, {"repository_id": repository_id, "number": number}).all():
-        transaction.add_all(Result(item_id=item.id, **{name: getattr(held, name) for name in _KEPT}) for item in items)
+        transaction.add_all(_copy(held, item) for item in items)
         transaction.delete(held)
     for item in items:
         touch(item, except_key=except_key)
