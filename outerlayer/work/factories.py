@@ -41,8 +41,8 @@ def control_plane_of(factory: Factory) -> Repository | None:
     """The repository whose policy judges all of the factory's; None when each is judged under its own."""
     if factory.control_plane == "none":
         return None
-    # Every evaluation asks, so this must not be what loads a large factory's whole list.
-    session = None if "repositories" in vars(factory) else object_session(factory)
+    # Every evaluation asks, so this must not load a large factory's whole list. One with no session brings its own.
+    session = object_session(factory)
     if factory.control_plane == "named":
         if session:
             return session.get_one(Repository, factory.control_plane_id)
