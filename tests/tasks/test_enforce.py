@@ -58,6 +58,16 @@ def test_removing_items_does_not_lift_the_gate(world):
     assert shown(pull) == ("failure", "Changes requested")
 
 
+def test_removing_a_pull_requests_own_item_changes_nothing_and_says_why(world):
+    opened(world, world.repository(files=ENFORCED))
+
+    answer = world.ok("work remove --item 1 --reason done", "admin")
+    ran = world.run("work remove --item 1 --reason done", "admin")
+
+    assert (ran.code, answer["changed"], answer["removed"]) == (0, False, False)
+    assert "nothing to withdraw · #1 · it is a pull request's own item" in ran.out
+
+
 def test_declaring_later_keeps_the_results_and_withdrawing_revives_no_old_pass(world):
     repository = world.repository(files=ENFORCED)
     pull = opened(world, repository)

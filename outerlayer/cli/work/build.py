@@ -80,5 +80,10 @@ def build(
 def remove(api: ApiClient, target: Target, reason: str, as_json: bool) -> None:
     """Withdraw your addition of an item. Nothing is deleted."""
     item = api.post(f"/work/{target.number(api)}/remove", reason=reason)
-    state = "it is off Work" if item["removed"] else "it stays on Work, because someone else added it too"
+    if item["removed"]:
+        state = "it is off Work"
+    elif item["tracker"] == "pull":
+        state = "it is a pull request's own item, which the policy makes and nobody can remove"
+    else:
+        state = "it stays on Work, because someone else added it too"
     show(as_json, item, f"✓ {'withdrawn' if item['changed'] else 'nothing to withdraw'} · #{item['number']} · {state}")
