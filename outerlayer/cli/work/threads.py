@@ -63,5 +63,5 @@ def _lines(thread: dict[str, Any]) -> Iterator[str]:
 
 
 def _query(comment: dict[str, Any]) -> str:
-    query = comment["id"] if comment["action"] == "ask" else comment["query"]
+    query = comment["id"] if comment["action"] == "ask" else comment.get("query")
     return f" · query {query}" if query else ""
