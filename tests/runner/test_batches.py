@@ -32,6 +32,13 @@ def next_event(world, host):
     return " ".join(str(event[name]) for name in ("item", "kind", "outcome") if event.get(name))
 
 
+def heartbeats(world, host, count):
+    seen = set()
+    host.until(
+        lambda: seen.add(world.api("GET", "/work/1").json()["claim"]["expiresAt"]) or len(seen) > count, "heartbeats"
+    )
+
+
 def events_to_the_end(world, host):
     return list(iter(lambda: next_event(world, host), "finished"))
 
@@ -83,13 +90,14 @@ def test_a_failed_predecessor_blocks_until_the_batch_is_run_again(world, app, ho
 
 def test_a_query_is_answered_in_mid_build_and_a_message_reaches_the_inbox(world, app, host):
     approve(world, app, 1)
-    host.configure({"claim": "6s", "idle": "4s"})
+    host.configure({"claim": "6s", "idle": "2s"})
     host.script(
         1,
         """
-        until grep -q 'Use blue' "$OUTERLAYER_INBOX"; do echo waiting; sleep 0.1; done
+        while sleep 0.1; do [ -e "$STAGE/quiet" ] || echo working; done &
+        until grep -q 'Use blue' "$OUTERLAYER_INBOX"; do sleep 0.1; done
         outerlayer work ask --body 'Which shade?' --wait > a.py 2>/dev/null
-        until grep -q Navy "$OUTERLAYER_PACKAGE/decisions.md"; do echo waiting; sleep 0.1; done
+        until grep -q Navy "$OUTERLAYER_PACKAGE/decisions.md"; do sleep 0.1; done
         touch "$OUTERLAYER_PACKAGE/state.md" 2>&1 | note touched
         git add -A; git commit -qm Paint; git show --name-only --format= | note committed; open_pr; finish
         """,
@@ -99,11 +107,10 @@ def test_a_query_is_answered_in_mid_build_and_a_message_reaches_the_inbox(world,
     world.ok("work send --item 1 --body 'Use blue'")
     assert next_event(world, host) == "1 asked"
     assert world.ok("work status --item 1")["group"] == "with you"
-    # Long enough for a silent agent to be ended as idle, were it not waiting for a person.
-    renewals = set()
-    host.until(
-        lambda: renewals.add(world.ok("work status --item 1")["claim"]["expiresAt"]) or len(renewals) > 5, "heartbeats"
-    )
+    heartbeats(world, host, 2)
+    host.signal("quiet")
+    heartbeats(world, host, 4)  # It would be ended as idle, were it not waiting for a person.
+    (host.stage / "quiet").unlink()
     world.ok("work decide --item 1 --body Navy")
     assert events_to_the_end(world, host) == ["1 ended ok"]
     assert host.outcomes(runner) == {1: ("ok", None)}

@@ -19,47 +19,45 @@ def last_attempt(world, item):
     return world.ok(f"work status --item {item}")["claims"][-1]
 
 
-@pytest.mark.parametrize("flags", ["", "--no-sandbox"])
-def test_each_way_in_which_an_agent_fails_has_its_outcome(world, app, host, flags):
+def build_each(world, app, host, scripts, flags=""):
+    """The ending of each script, as the runner and the server both have it. Each leaves a stray process first."""
+    items = {requested_item(world, app): script for script in scripts}
+    for item, script in items.items():
+        host.script(item, f"linger stray-{item}; {script}")
+    endings = host.build(f"--max 3 {flags}")
+    for item in items:
+        assert not is_held(host.stage / f"stray-{item}")
+        assert (last_attempt(world, item)["outcome"], last_attempt(world, item)["reason"]) == endings[item]
+    return {script: endings[item] for item, script in items.items()}
+
+
+def test_each_way_in_which_an_agent_ends_has_its_outcome(world, app, host):
+    no_done = "The agent exited with status {} without writing DONE."
     cases = {
-        "commit a.py kept; git push -q; kill -SEGV $$": (
-            "failed",
-            "The agent exited with status 139 without writing DONE.",
-        ),
-        "echo DONE; echo Almost > $OUTERLAYER_REPORT": (
-            "failed",
-            "The agent exited with status 0 without writing DONE.",
-        ),
-        "finish; echo 'One more thing' >> $OUTERLAYER_STATUS": (
-            "failed",
-            "The agent exited with status 0 without writing DONE.",
-        ),
-        "sleep 600": ("idle", "The agent wrote no output and no status line for 3s."),
-        "while :; do date +%N >> $OUTERLAYER_STATUS; sleep 0.2; done": (
-            "timed_out",
-            "The agent ran past its limit of 4s.",
-        ),
-        "yes": ("failed", "The agent wrote more than 256 MB or 2,000,000 lines of output."),
+        "commit a.py kept; git push -q; kill -SEGV $$": ("failed", no_done.format(139)),
+        "echo DONE; echo Almost > $OUTERLAYER_REPORT": ("failed", no_done.format(0)),
         f"mkdir -p a/b; chmod 0 a; ln -s {host.folder}/runner.yaml $OUTERLAYER_REPORT; finish": (
             "ok",
             "The agent committed nothing.",
         ),
+        "finish; echo 'One more thing' >> $OUTERLAYER_STATUS": ("failed", no_done.format(0)),
+        "yes": ("failed", "The agent wrote more than 256 MB or 2,000,000 lines of output."),
     }
-    if flags:
-        cases = {script: ending for script, ending in cases.items() if ending[0] in ("idle", "ok")}
-    host.configure({"idle": "3s", "build": "4s"})
-    items = {requested_item(world, app): script for script in cases}
-    for item, script in items.items():
-        host.script(item, f"linger stray-{item}; {script}")
-    assert host.build(f"--max 4 {flags}") == {item: cases[script] for item, script in items.items()}
-    assert not any(is_held(host.stage / f"stray-{item}") for item in items)
-    for item, script in items.items():
-        built = world.ok(f"work status --item {item}")
-        assert (built["claims"][0]["outcome"], built["claims"][0]["reason"]) == cases[script]
-        assert built["report"] == ("Almost" if "Almost" in script else None)
-        assert (
-            app.read(built["branch"], "a.py") == "kept\n" if "kept" in script else built["branch"] not in app.branches
-        )
+    assert build_each(world, app, host, cases) == cases
+    crashed, reported, linked = (world.ok(f"work status --item {item}") for item in (1, 2, 3))
+    assert (set(app.branches), app.read(crashed["branch"], "a.py")) == ({"main", crashed["branch"]}, "kept\n")
+    assert (reported["report"], linked["report"]) == ("Almost", None)
+
+
+@pytest.mark.parametrize("flags", ["", "--no-sandbox"])
+def test_a_silent_agent_and_an_endless_one_are_ended_with_all_their_processes(world, app, host, flags):
+    ticking = "while :; do date +%N >> $OUTERLAYER_STATUS; sleep 0.1; done"
+    cases = {
+        "sleep 600": ("idle", "The agent wrote no output and no status line for 2s."),
+        ticking: ("timed_out", "The agent ran past its limit of 5s."),
+    }
+    host.configure({"idle": "2s", "build": "5s"})
+    assert build_each(world, app, host, cases, flags) == cases
 
 
 def test_a_failed_checkout_and_a_failed_set_up_say_why_in_the_log(world, app, host):
