@@ -25,15 +25,24 @@ def block_of(request: BuildRequest, now: datetime) -> Block | None:
         return Block(reason)
     awaited = []
     for item in request.predecessors:
+        # The predecessor is not locked. Read in this order, a request that is claimed meanwhile shows as one or both.
+        requested = item.unused_request
         last = item.attempts[-1] if item.attempts else None
-        if item.unused_request or (last and last.released_at is None):
+        if requested or (last and last.released_at is None):
             awaited.append(item)
         elif last is None:
             return Block(f"It waits for item {item.number}, for which no build is requested")
         elif last.outcome != "ok":
             return Block(f"It waits for item {item.number}, which ended {last.outcome or 'with no outcome'}")
+        elif any(last.started_at < each.requested_at and _was_awaited(each, request) for each in item.requests):
+            return Block(f"It waits for item {item.number}, whose build was withdrawn")
     numbers = " and ".join(f"item {item.number}" for item in awaited)
     return Block(f"It waits for {numbers}", tuple(awaited)) if awaited else None
+
+
+def _was_awaited(awaited: BuildRequest, request: BuildRequest) -> bool:
+    """It was still unused when `request` was made."""
+    return awaited.used_at is not None and awaited.used_at >= request.requested_at
 
 
 def refuse_a_cycle(item: Item, predecessors: Iterable[Item]) -> None:
@@ -46,8 +55,8 @@ def refuse_a_cycle(item: Item, predecessors: Iterable[Item]) -> None:
             chain = " waits for ".join(map(str, path))
             raise Refusal("dependency_cycle", f"That would be a cycle: item {chain}. Drop a --wait-for.", 400)
         # A running build gets its request back when it is interrupted.
-        claim = each.live_claim(clock.now())
-        if each.id not in seen and (request := each.unused_request or (claim and claim.request)):
+        unused, claim = each.unused_request, each.live_claim(clock.now())
+        if each.id not in seen and (request := unused or (claim and claim.request)):
             seen.add(each.id)
             pending += [(earlier, path) for earlier in request.predecessors]
 
