@@ -14,10 +14,11 @@ from outerlayer.store.tables import Batch, BatchEntry, BuildRequest, Item, Repos
 from outerlayer.store.tables.delegation import Target
 from outerlayer.store.tables.items import Authority
 from outerlayer.work import ledger
-from outerlayer.work.build_requests import file_request, require_an_issue, withdraw_requests
+from outerlayer.work.build_requests import file_request, require_an_issue, require_leave_to_raise, withdraw_requests
 from outerlayer.work.callers import Caller
 from outerlayer.work.envelope import digest_of, open_entries, require_valid
 from outerlayer.work.evidence import current_criteria
+from outerlayer.work.gates import refuse_a_cycle
 from outerlayer.work.items import lock_item, primary_repository, require_live
 from outerlayer.work.standing import refresh
 
@@ -81,10 +82,17 @@ def prepare(caller: Caller, items: Sequence[Item], waits: Collection[tuple[Item,
 
 
 def run(batch: Batch, caller: Caller) -> list[Item]:
-    """Requests a build of each item that still needs one, and returns those. Running it again retries failures."""
+    """Requests a build of each item that still needs one, and returns those. Running it again retries failures.
+
+    The factory must be locked.
+    """
     require_valid(batch)
     due = [entry for entry in batch.entries if _needs_a_build(entry)]
     for entry in due:
+        # A person may have made a request of their own since the approval, with other terms.
+        refuse_a_cycle(entry.item, [each.item for each in batch.entries if each.item_id in entry.wait_for])
+        if entry.item.requests and entry.item.requests[-1].requested_at >= batch.approved_at:
+            require_leave_to_raise(entry.item, caller, entry.item.authority, batch.authority)
         approved = {
             "issue_title": entry.issue_title,
             "issue_body": entry.issue_body,
@@ -139,7 +147,11 @@ def _needs_a_build(entry: BatchEntry) -> bool:
         return False
     if not attempts:
         return True
-    return not (attempts[-1].live(clock.now()) or attempts[-1].outcome == "ok" or ledger.progress_of(entry).reached)
+    if attempts[-1].live(clock.now()) or attempts[-1].outcome == "ok":
+        return False
+    # Only an `ok` opens a gate, even when the item has reached the target in another way.
+    later = [each for each in entry.batch.entries if entry.item_id in each.wait_for]
+    return not all(ledger.progress_of(each).reached for each in (entry, *later))
 
 
 def _check_order(items: Sequence[Item], waits: Collection[tuple[Item, Item]]) -> None:

@@ -27,10 +27,10 @@ def request_build(
     """It takes the place of a request that is still unused."""
     require_an_issue(item)
     refuse_a_cycle(item, wait_for)
-    if _TIERS.index(authority) > _TIERS.index(item.authority):
-        caller.require_person(
-            "authority_needs_person", f"raise item {item.number}'s authority above `{item.authority}`"
-        )
+    # What a cancelled batch granted is withdrawn with it.
+    standing = [each for each in item.requests if not (each.batch and each.batch.ended_as == "cancelled")]
+    for ceiling in (item.authority, *(each.authority for each in standing[-1:])):
+        require_leave_to_raise(item, caller, ceiling, authority)
     if entries := open_entries(item):
         caller.require_person("batch_needs_person", f"build item {item.number} outside batch {entries[0].batch.number}")
     request = BuildRequest(
@@ -46,9 +46,15 @@ def request_build(
     add_to_work(item, caller, note)
 
 
+def require_leave_to_raise(item: Item, caller: Caller, ceiling: Authority, wanted: Authority) -> None:
+    if _TIERS.index(wanted) > _TIERS.index(ceiling):
+        caller.require_person("authority_needs_person", f"raise item {item.number}'s authority above `{ceiling}`")
+
+
 def file_request(item: Item, request: BuildRequest) -> None:
     withdraw_requests(item)
     item.requests.append(request)
+    item.closed_at = None
 
 
 def withdraw_requests(item: Item) -> None:

@@ -76,7 +76,8 @@ def release_claim(
     if log is not None and claim.log_stored_at is None:
         claim.log, claim.log_stored_at = log.encode()[-MAX_LOG_BYTES:].decode(errors="ignore"), clock.now()
     if claim.released_at is None:
-        if outcome == "interrupted" and claim.request and claim.request is item.requests[-1] and not claim.stop:
+        called_off = claim.stop or (claim.batch and claim.batch.ended_as)
+        if outcome == "interrupted" and claim.request and claim.request is item.requests[-1] and not called_off:
             claim.request.used_at = None
         if outcome == "stopped" and claim.stop and claim.stop["note"]:
             reason = f"Stopped on request: {claim.stop['note']}"

@@ -136,6 +136,7 @@ def run_batch(call: Call, number: int) -> Running:
     """Validate a batch, and request a build of each item that still needs one."""
     _examine(call, number)
     with call.runtime.database.write() as transaction:
+        items.lock_factory(transaction, call.caller)
         batch = batches.find_batch(transaction, call.caller, number)
         requested = [item.number for item in batches.run(batch, call.caller)]
         return Running(**vars(_view(call, batch)), requested=requested)
