@@ -169,6 +169,7 @@ def _columns(found: models.PullRequest, source: PolicySource) -> dict[str, Any]:
         "head_ref": found.head_ref,
         "base_ref": found.target,
         "updated_at": found.updated_at,
+        "merged_at": found.merged_at,
         "policy_digest": snapshots.digest_of(source.files),
         "policy_url": source.url,
         "from_control_plane": source.from_control_plane,

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy.orm import object_session
 
 from outerlayer import clock
-from outerlayer.store.tables import BatchEntry, Claim, Item
-from outerlayer.store.tables.delegation import Target
+from outerlayer.store.tables import Batch, BatchEntry, Claim, Item
 from outerlayer.verdict.model import VerdictState
 from outerlayer.work.assess import Assessor
 from outerlayer.work.standing import standing_of
@@ -19,9 +18,10 @@ class Progress:
 
 
 def attempts_of(entry: BatchEntry) -> list[Claim]:
-    """Every attempt while the batch was open, a person's rerun or an amend included."""
+    """Every attempt while the batch was open, a person's rerun or an amend included, unless requested before."""
     start, end = entry.batch.approved_at, entry.batch.ended_at or clock.now()
-    return [each for each in entry.item.attempts if start <= each.started_at <= end]
+    during = [each for each in entry.item.attempts if start <= each.started_at <= end]
+    return [each for each in during if not each.request or each.request.requested_at >= start]
 
 
 def progress_of(entry: BatchEntry) -> Progress:
@@ -31,19 +31,20 @@ def progress_of(entry: BatchEntry) -> Progress:
     standing = standing_of(item, clock.now())
     if standing.claim or item.unused_request:
         return Progress(False, standing.reason[0].lower() + standing.reason[1:])
-    if target != "built" and (progress := _of_pulls(item, target)):
+    if target != "built" and (progress := _of_pulls(item, entry.batch)):
         return progress
     if not attempts:
         return Progress(False, "it has not been built")
     ending = f"its last attempt ended {attempts[-1].outcome or 'with no outcome'}"
     if attempts[-1].outcome == "ok" and target != "built":
-        return Progress(False, "it has no open or merged pull request")
+        return Progress(False, "it has no open or newly merged pull request")
     return Progress(attempts[-1].outcome == "ok", ending)
 
 
-def _of_pulls(item: Item, target: Target) -> Progress | None:
+def _of_pulls(item: Item, batch: Batch) -> Progress | None:
+    target, since = batch.target, batch.approved_at.replace(microsecond=0)  # GitHub's times are whole seconds.
     if not item.in_review:
-        merged = [f"#{pull.number}" for pull in item.pulls if pull.state == "merged"]
+        merged = [f"#{pull.number}" for pull in item.pulls if pull.merged_at and pull.merged_at >= since]
         return Progress(True, f"{', '.join(merged)} is merged") if merged else None
     session, name = object_session(item), ", ".join(f"#{link.number}" for link in item.open_links)
     assert session

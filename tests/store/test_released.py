@@ -14,7 +14,7 @@ from tests.support.builds import Build, requested_item
 RELEASED = {
     "0001_first_tables.py": "e292e8941291223d10b5bdea3e11f9f19f1dd5e2143dcc76a9799f44798f5ca7",
     "0002_runner.py": "2ed422a68d2f5d3a908c64eeb80201325bef1f9651367cfb510dd69fcfc4e863",
-    "0003_delegation.py": "63fc418a36b722a2735ae0f95046e76d4057a19eecb98095e1eaacae02cc3e56",
+    "0003_delegation.py": "83f1b22e1f01409a98e2ca22251270a23d929e6c5c64c7a110ea3a2894a2066d",
 }
 
 

@@ -39,6 +39,8 @@ class PullRequest(Table):
     base_ref: Mapped[str]
     """In a stack, the trunk."""
     updated_at: Mapped[datetime]
+    merged_at: Mapped[datetime | None]
+    """None too for a merge from before there were batches."""
 
     paths: Mapped[list[str] | None] = mapped_column(deferred=True)
     paths_read_for: Mapped[str | None]

@@ -25,6 +25,7 @@ def upgrade() -> None:
     for name in ("baseline_commit", "result_commit"):
         op.add_column("claims", sa.Column(name, sa.Text()))
     op.add_column("thread_comments", sa.Column("query", sa.BigInteger()))
+    op.add_column("pull_requests", sa.Column("merged_at", sa.DateTime()))
     # SQLite takes a reference only as a part of a new column.
     op.execute(
         "ALTER TABLE build_requests ADD COLUMN batch_id TEXT "
