@@ -21,14 +21,17 @@ class Moment(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
-class AnyText(TypeDecorator[str]):
+def as_stored(text: str) -> str:
     """PostgreSQL refuses NUL, which an issue's body or a build's log can hold."""
+    return text.replace("\0", "\ufffd")
 
+
+class AnyText(TypeDecorator[str]):
     impl = Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace("\0", "\ufffd")
+        return value and as_stored(value)
 
 
 def new_id() -> str:

@@ -74,10 +74,14 @@ def prepare(caller: Caller, items: Sequence[Item], waits: Collection[tuple[Item,
         for position, item in enumerate(items, 1)
     ]
     place = {"factory_id": caller.factory_id, "number": (last or 0) + 1, "repository_id": repository.id}
-    batch = Batch(**place, **vars(terms), approved_by=caller.actor, entries=entries)
-    batch.digest = digest_of(batch)
+    batch = Batch(**place, **vars(terms), approved_by=caller.actor, entries=entries, digest="")
     transaction.add(batch)
     transaction.flush()
+    # The digest is of the terms as the database gives them back.
+    transaction.expire(batch)
+    for entry in entries:
+        transaction.expire(entry)
+    batch.digest = digest_of(batch)
     return batch
 
 

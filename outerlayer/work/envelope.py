@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from outerlayer import clock
 from outerlayer.refusal import Refusal
+from outerlayer.store.columns import as_stored
 from outerlayer.store.database import Transaction
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Batch, BatchEntry, CriteriaList, Item
@@ -61,7 +62,10 @@ def _change_in(entry: BatchEntry) -> str | None:
         return f"item {item.number} was removed from Work"
     if item.repository_id not in (None, entry.batch.repository_id):
         return f"item {item.number} moved to another repository"
-    if (item.title, item.issue.body if item.issue else "") != (entry.issue_title, entry.issue_body):
+    if (as_stored(item.title), as_stored(item.issue.body) if item.issue else "") != (
+        entry.issue_title,
+        entry.issue_body,
+    ):
         return f"the issue of item {item.number} was edited"
     lists = (
         Transaction.of(item).scalars(select(CriteriaList).filter_by(item_id=item.id).order_by(CriteriaList.id)).all()

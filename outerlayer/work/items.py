@@ -63,12 +63,16 @@ def primary_repository(item: Item) -> Repository | None:
     return item.repository if item.repository in linked else next(iter(linked), None)
 
 
+def id_of_issues_item(session: Session, caller: Caller, tracker: Tracker, key: str) -> str | None:
+    return session.scalar(select(Item.id).filter_by(factory_id=caller.factory_id, tracker=tracker, issue_key=key))
+
+
 def item_for_issue(
     transaction: Transaction, caller: Caller, tracker: Tracker, key: str, issue: FoundIssue, repository_id: int | None
 ) -> Item:
     """The issue's item, which is made when there is none."""
     factory = lock_factory(transaction, caller)
-    existing = transaction.scalar(select(Item.id).filter_by(factory_id=factory.id, tracker=tracker, issue_key=key))
+    existing = id_of_issues_item(transaction, caller, tracker, key)
     item = lock_item(transaction, existing) if existing else new_item(transaction, factory, tracker, key, issue.title)
     item.repository_id = repository_id or item.repository_id
     save_issue(item, issue)

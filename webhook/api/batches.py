@@ -7,6 +7,8 @@ from sqlalchemy import select
 
 from outerlayer import clock
 from outerlayer.refusal import Refusal, invalid_request
+from outerlayer.store.database import Transaction
+from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Batch, BatchEntry
 from outerlayer.store.tables.delegation import BatchState, Target
 from outerlayer.store.tables.items import Authority
@@ -98,7 +100,8 @@ def prepare_batch(call: Call, body: PrepareBody) -> BatchView:
     with call.runtime.database.write() as transaction:
         items.lock_factory(transaction, caller)
         chosen = [items.find_item(transaction, caller, number, lock=False) for number in body.items]
-        for item_id in sorted(each.id for each in chosen):
+        known = [items.id_of_issues_item(transaction, caller, tracker, key) for tracker, key, *_ in issues]
+        for item_id in sorted(filter(None, [*known, *(each.id for each in chosen)])):
             items.lock_item(transaction, item_id)
         for issue in issues:
             chosen.append(items.item_for_issue(transaction, caller, *issue))
@@ -185,6 +188,8 @@ def _copy_issues_again(call: Call, numbers: list[int]) -> None:
         with call.changing(item.number) as locked:
             if issue and save_issue(locked, issue):
                 touch(locked)
+                # A later edit may have been copied since this was read.
+                Transaction.of(locked).mark(Mark(JobKind.ISSUE.key(locked.id)))
 
 
 def _summary(batch: Batch) -> BatchSummary:
