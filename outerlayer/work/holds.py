@@ -23,7 +23,9 @@ def resume(item: Item, caller: Caller) -> None:
     refresh(item)
 
 
-def close(item: Item) -> None:
+def close(item: Item, caller: Caller) -> None:
+    if item.held_at:
+        caller.require_person("hold_needs_person", "close an item that is on hold")
     claim, reasons = require_live(item).live_claim(clock.now()), []
     if claim:
         reasons.append(f"{claim.host} is building it (`work stop`)" if claim.by_runner else "a session holds it")

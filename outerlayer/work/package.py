@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy.orm import Session
 
-from outerlayer.report.markdown import block_quote
+from outerlayer.report.markdown import block_quote, code
 from outerlayer.store.tables import Item, ThreadComment
 from outerlayer.work.build_requests import requested_issue
 from outerlayer.work.callers import Caller
@@ -41,7 +41,7 @@ def _definition(status: ItemStatus, body: str) -> list[str]:
     parts += ["## The issue", block_quote(body or "It has no description.")]
     criteria = status.criteria.items if status.criteria else []
     proofs = [f"{each.id}: {each.text}" + (f" (proof: {each.proof})" if each.proof else "") for each in criteria]
-    parts += ["## Acceptance criteria", _list(proofs) or "None are recorded."]
+    parts += ["## Acceptance criteria", _list(map(_line, proofs)) or "None are recorded."]
     if request := status.build_request:
         terms = [f"Authority: {request.authority}", *(f"Waits for item {each}" for each in request.wait_for)]
         parts += ["## The build request", _list([*terms, *([f"Batch {request.batch}"] if request.batch else [])])]
@@ -50,17 +50,17 @@ def _definition(status: ItemStatus, body: str) -> list[str]:
 
 
 def _state(status: ItemStatus) -> list[str]:
-    parts = [_list([f"Stage: {status.stage}", f"Group: {status.group}", status.reason])]
+    parts = [_list([f"Stage: {status.stage}", f"Group: {status.group}", _line(status.reason)])]
     if pulls := [f"{each.repository}#{each.number}: {each.state or 'not read yet'}" for each in status.pull_requests]:
         parts += ["## Pull requests", _list(pulls)]
     if status.gate:
         parts += [
             f"## {status.gate.title}",
-            _list(f"{row.state}: {row.sentence}" for row in status.gate.rows) or "No check applies.",
+            _list(f"{row.state}: {_line(row.sentence)}" for row in status.gate.rows) or "No check applies.",
         ]
     attempts = [
-        f"{each.started_at:%Y-%m-%d %H:%M} UTC, {each.kind} on {each.host}: "
-        f"{each.outcome or 'no outcome'}. {each.reason or ''}"
+        f"{each.started_at:%Y-%m-%d %H:%M} UTC, {each.kind} on {_line(each.host)}: "
+        f"{each.outcome or 'no outcome'}.{f' {_line(each.reason)}' if each.reason else ''}"
         for each in status.claims
         if each.kind != "session"
     ]
@@ -70,7 +70,9 @@ def _state(status: ItemStatus) -> list[str]:
 
 def _message_heading(comment: ThreadComment) -> str:
     who = "A person" if comment.source == "person" else "An agent"
-    return f"{who} {_VERBS.get(comment.action, 'wrote')}" + (f" on {comment.criterion}" if comment.criterion else "")
+    return f"{who} {_VERBS.get(comment.action, 'wrote')}" + (
+        f" on {_line(comment.criterion)}" if comment.criterion else ""
+    )
 
 
 def _entry(heading: str, comment: ThreadComment) -> str:
@@ -82,8 +84,9 @@ def _time(comment: ThreadComment) -> str:
 
 
 def _list(entries: Iterable[str]) -> str:
-    return "\n".join(f"- {_line(each)}" for each in entries)
+    return "\n".join(f"- {each}" for each in entries)
 
 
 def _line(text: str) -> str:
-    return " ".join(text.split())
+    """As typed, which suits an agent better than escapes do."""
+    return code(text, len(text))

@@ -8,7 +8,7 @@ from outerlayer.store.tables.evidence import Exchange
 from outerlayer.work.callers import Caller
 from outerlayer.work.events import announce
 from outerlayer.work.items import require_live
-from outerlayer.work.standing import refresh
+from outerlayer.work.standing import refresh, standing_of
 from outerlayer.work.threads import open_queries
 
 
@@ -24,6 +24,9 @@ def ask(item: Item, caller: Caller, body: str) -> ThreadComment:
     """Asking again what is still open is the same query."""
     if caller.source != "agent":
         raise Refusal("ask_needs_agent", "Only an agent asks. Post a comment, or `work send` to a build.", 403)
+    if not standing_of(require_live(item), clock.now()).listed:
+        message = f"Item {item.number} is finished, so nobody would see a query. Use `work comment`."
+        raise Refusal("work_item_finished", message)
     if same := next((each for each in open_queries(item) if (each.posted_by, each.body) == (caller.actor, body)), None):
         return same
     query = _post(item, caller, "ask", body)

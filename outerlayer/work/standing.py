@@ -81,10 +81,7 @@ class Standing:
 def standing_of(item: Item, now: datetime) -> Standing:
     claim, request, in_review, attempts = item.live_claim(now), item.unused_request, item.in_review, item.attempts
     fail = unanswered_fail(item) if in_review and not claim else None
-    amend_due = fail is not None and not any(
-        each.started_at >= fail.posted_at and each.outcome != "interrupted" for each in attempts
-    )
-    wanted = not claim and not item.removed_at and item.tracker != "pull" and bool(request or amend_due)
+    wanted = not claim and not item.removed_at and item.tracker != "pull" and bool(request or amend_is_due(item))
     block = block_of(request, now) if request else None
     done = item.closed_at or not item.issue_open or any(pull.state == "merged" for pull in item.pulls)
     group, reason = _group(item, claim, wanted, block, now)
@@ -101,6 +98,14 @@ def standing_of(item: Item, now: datetime) -> Standing:
         needs_amend=fail is not None,
         block=block,
         stale_at=min((moment for moment in moments if moment > now), default=None),
+    )
+
+
+def amend_is_due(item: Item) -> bool:
+    """A person's fail has had no attempt yet."""
+    fail = unanswered_fail(item) if item.in_review else None
+    return fail is not None and not any(
+        each.started_at >= fail.posted_at and each.outcome != "interrupted" for each in item.attempts
     )
 
 

@@ -11,7 +11,7 @@ from outerlayer.store.tables import Batch, BuildRequest, Event, Item
 from outerlayer.work.callers import Caller
 from outerlayer.work.items import visible_to
 from outerlayer.work.listing import with_standing
-from outerlayer.work.standing import standing_of
+from outerlayer.work.standing import amend_is_due, standing_of
 
 FIRST_LOOK = timedelta(days=1)
 PAGE_LENGTH = 100
@@ -64,7 +64,8 @@ def _under_way(item: Item, now: datetime, seen: set[str]) -> bool:
         unannounced = standing.alarming and standing.reason != item.reason
         if unannounced or standing.claimable or any(each.released_at is None for each in item.attempts):
             return True
-        if item.unused_request and not item.held_at:
+        wanted = item.unused_request or (standing.claim and item.tracker != "pull" and amend_is_due(item))
+        if wanted and not item.held_at and not item.removed_at:
             if standing.block is None:
                 return True  # A session holds it for now.
             pending += standing.block.awaited

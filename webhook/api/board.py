@@ -125,5 +125,5 @@ def resume_item(call: Call, number: int) -> ItemSummary:
 def close_item(call: Call, number: int) -> ItemSummary:
     """Mark an item finished, unless a build, a query or a pull request is open."""
     with call.changing(number) as item:
-        holds.close(item)
+        holds.close(item, call.caller)
         return call.summary(item)
