@@ -28,6 +28,7 @@ def test_details_lands_on_the_verdict_and_writes_nothing(world, repository):
     assert page.index("1 check needs attention") < page.index("It applies to every pull request")
     assert "outerlayer emit e2e --item 1 --result pass" in page
     assert "unit tests" in page
+    assert "Ready for review" not in page
     assert "Request changes" not in page
     assert (len(world.hub.writes), world.due()) == (writes, [])
 
@@ -76,14 +77,15 @@ def test_rerun_stop_and_the_log(world, repository):
     assert "&lt;script&gt;" in browser.open(f"{url}/attempts/{claim['id']}").text
 
 
-@pytest.mark.parametrize("form", ["review", "stop", "build"])
-def test_a_viewer_and_a_forged_form_change_nothing(world, repository, form):
+def test_a_viewer_and_a_forged_form_change_nothing(world, repository):
     pull, item = world.pull_on_item(repository)
-    url, before = f"{pull.check().details_url}/{form}", world.ok(f"work status --item {item}")
+    url, before = pull.check().details_url, world.ok(f"work status --item {item}")
     fields = {"action": "fail", "body": "No"}
+    reader, writer = Browser.signed_in(world, "reader"), Browser.signed_in(world, "writer")
 
-    assert Browser.signed_in(world, "reader").submit(url, **fields).status_code == 403
-    assert Browser.signed_in(world, "writer").post(url, fields).status_code == 400
+    for form in "review", "stop", "build", "send", "decide", "hold", "resume":
+        assert reader.submit(f"{url}/{form}", **fields).status_code == 403, form
+        assert "out of date" in writer.post(f"{url}/{form}", fields).text, form
     assert world.ok(f"work status --item {item}") == before
 
 
@@ -121,7 +123,7 @@ def test_text_is_shown_back_when_its_form_has_gone(world, repository):
     world.ok(f"work remove --item {item} --reason Unwanted")
     browser.headers["Sec-Fetch-Site"] = "same-origin"
 
-    for form, name in ("review", "body"), ("build", "instructions"), ("stop", "note"):
+    for form, name in ("review", "body"), ("build", "instructions"), ("stop", "note"), ("send", "body"):
         refused = browser.submit(f"{url}/{form}", form=form, **{name: "Keep <this>"})
         assert (refused.ok, refused.text.count("Keep &lt;this&gt;")) == (False, 1), form
 

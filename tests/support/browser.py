@@ -1,10 +1,16 @@
 """A browser without the rendering: cookies, redirects and forms."""
 
+import html
 import re
 
 import requests
 
 FACTORY = "/orgs/acme/factories/main"
+
+
+def words(markup):
+    """What a reader sees, on one line."""
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
 
 
 class Browser(requests.Session):

@@ -3,18 +3,18 @@
 from typing import get_args
 
 from flask import redirect, request
-from sqlalchemy import func, select
+from sqlalchemy import select
 from werkzeug import Response
 
 from outerlayer import clock
-from outerlayer.store.tables import Factory, Item
+from outerlayer.store.tables import Batch, Factory, Item
 from outerlayer.work.issues import issue_reference
-from outerlayer.work.listing import list_items
-from outerlayer.work.standing import Section, Stage, standing_of
+from outerlayer.work.items import visible_to
+from outerlayer.work.standing import SECTIONS, Group, Stage
 from webhook.context import runtime
-from webhook.pages.base import FACTORY, enter, pages, render, require_visitor
+from webhook.pages.base import FACTORY, LARGEST_NUMBER, enter, pages, render, require_visitor
+from webhook.pages.groups import group_pages
 
-SECTION_TITLES: dict[Section, str] = {"attention": "Needs attention", "flowing": "Moving", "waiting": "Waiting"}
 PAGE_LENGTH = 20
 
 
@@ -38,31 +38,28 @@ def factory_home(org: str, factory: str) -> Response:
 def work(org: str, factory: str) -> Response:
     access, now = enter(org, factory), clock.now()
     stage = request.args.get("stage") if request.args.get("stage") in get_args(Stage) else None
-    only = request.args.get("section") if request.args.get("section") in SECTION_TITLES else None
-    before = min(request.args.get("before", 0, int), 2**31) if only else None
+    only = [
+        group
+        for group in get_args(Group)
+        if group == request.args.get("group") or SECTIONS[group] == request.args.get("section")
+    ]
+    asked = request.args.get("before", 0, int)
+    before = asked if only and 0 < asked < LARGEST_NUMBER else LARGEST_NUMBER
     with runtime().database.read() as session:
         repositories = session.get_one(Factory, access.factory.id).repositories
         chosen = next((each for each in repositories if each.full_name == request.args.get("repository")), None)
-        filters = {"stage": stage, "repository_id": chosen.id if chosen else None}
-        counting = select(Item.section, func.count()).filter_by(factory_id=access.factory.id, listed=True)
-        counting = counting.filter_by(**{name: value for name, value in filters.items() if value})
-        counts = {row[0]: row[1] for row in session.execute(counting.group_by(Item.section))}
-        sections = []
-        for section in (each for each in SECTION_TITLES if only in (None, each)):
-            page = list_items(
-                session,
-                access.caller,
-                repository_id=chosen.id if chosen else None,
-                before=before if before and before > 0 else None,
-                limit=PAGE_LENGTH * (3 if only else 1),
-                stage=stage,
-                section=section,
-            )
-            rows = [(item, standing_of(item, now), issue_reference(item)) for item in page.items]
-            sections.append((section, SECTION_TITLES[section], counts.get(section, 0), rows, page.before))
+        among = visible_to(access.caller)
+        batches = select(Batch).filter_by(factory_id=access.factory.id, ended_as=None).order_by(Batch.number.desc())
+        if chosen:
+            among &= Item.repository_id == chosen.id
+            batches = batches.filter_by(repository_id=chosen.id)
+        limit = PAGE_LENGTH * (3 if only else 1)
         return render(
             "work.html",
-            sections=sections,
+            groups=group_pages(session, only or get_args(Group), among, stage, before, limit),
+            batches=[] if only else session.scalars(batches.limit(PAGE_LENGTH)).all(),
+            now=now,
+            reference=issue_reference,
             repositories=repositories,
             stages=get_args(Stage),
             filters={"repository": chosen.full_name if chosen else None, "stage": stage},

@@ -1,0 +1,34 @@
+"""A batch's page: what was approved, and what has come of it."""
+
+from werkzeug import Response
+
+from outerlayer import clock
+from outerlayer.work import ledger
+from outerlayer.work.actors import name_of
+from outerlayer.work.batches import find_batch
+from outerlayer.work.issues import issue_reference
+from outerlayer.work.standing import standing_of
+from outerlayer.work.threads import open_queries
+from webhook.context import runtime
+from webhook.pages.base import FACTORY, LARGEST_NUMBER, enter, pages, render
+
+
+@pages.get(f"{FACTORY}/batches/<int(max={LARGEST_NUMBER}):number>")
+def batch_page(org: str, factory: str, number: int) -> Response:
+    access, now = enter(org, factory), clock.now()
+    with runtime().database.read() as session:
+        batch = find_batch(session, access.caller, number)
+        progress = [ledger.progress_of(entry) for entry in batch.entries]
+        return render(
+            "batch.html",
+            batch=batch,
+            now=now,
+            reached=sum(each.reached for each in progress),
+            ledger=[
+                (entry, each, standing_of(entry.item, now), ledger.attempts_of(entry))
+                for entry, each in zip(batch.entries, progress, strict=True)
+            ],
+            reference=issue_reference,
+            open_queries=open_queries,
+            who=lambda actor: name_of(session, actor),
+        )

@@ -1,0 +1,54 @@
+"""The board's groups a page at a time, without reading every unfinished item."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy.orm import Session
+
+from outerlayer import clock
+from outerlayer.store.tables import Item
+from outerlayer.work.listing import is_stale, with_standing
+from outerlayer.work.standing import Group, Standing, standing_of
+
+
+@dataclass(frozen=True)
+class GroupPage:
+    group: Group
+    count: int
+    rows: list[tuple[Item, Standing]]
+    """Newest first."""
+    before: int | None
+    """Where the next page starts; None on the last."""
+
+
+def group_pages(
+    session: Session, groups: Sequence[Group], among: ColumnElement[bool], stage: str | None, before: int, limit: int
+) -> list[GroupPage]:
+    """As on the board, an item whose copy of its standing is behind is placed afresh."""
+    now = clock.now()
+    behind = or_(Item.reason.is_(None), is_stale(now))
+    stale = session.scalars(with_standing(select(Item).where(among, Item.listed, behind))).all()
+    standings = ((item.number, standing_of(item, now)) for item in stale)
+    afresh = {number: each.group for number, each in standings if each.listed and stage in (None, each.stage)}
+
+    copied = [among, Item.listed, ~behind, *([Item.stage == stage] if stage else [])]
+    counts: Counter[str] = Counter(afresh.values())
+    for name, count in session.execute(select(Item.group, func.count()).where(*copied).group_by(Item.group)):
+        counts[name] += count
+
+    newest = select(Item.number).where(*copied, Item.number < before).order_by(Item.number.desc()).limit(limit + 1)
+    numbers: dict[Group, list[int]] = {}
+    for group in groups:
+        found = {number for number, placed in afresh.items() if placed == group and number < before}
+        if counts[group]:
+            found.update(session.scalars(newest.where(Item.group == group)))
+        numbers[group] = sorted(found, reverse=True)
+
+    shown = select(Item).where(among, Item.number.in_([n for each in numbers.values() for n in each[:limit]]))
+    rows = {item.number: (item, standing_of(item, now)) for item in session.scalars(with_standing(shown))}
+    return [
+        GroupPage(group, counts[group], [rows[n] for n in each[:limit]], each[limit - 1] if each[limit:] else None)
+        for group, each in numbers.items()
+    ]
