@@ -34,11 +34,11 @@ log = logging.getLogger(__name__)
 _STORED_CHECK = TypeAdapter(Check)
 _REPOSITORY_ID: BindParameter[int] = bindparam("repository_id")
 _SHA: BindParameter[str] = bindparam("sha")
-_PULLS = select(PullRequest).filter_by(repository_id=_REPOSITORY_ID, head_sha=_SHA)
-_REPOSITORY_AND_RECORDS = (
-    select(Repository, PublishedCheck)
+_ON_COMMIT = (
+    select(Repository, PublishedCheck, PullRequest)
     .where(Repository.id == _REPOSITORY_ID)
     .outerjoin(PublishedCheck, (PublishedCheck.repository_id == Repository.id) & (PublishedCheck.head_sha == _SHA))
+    .outerjoin(PullRequest, (PullRequest.repository_id == Repository.id) & (PullRequest.head_sha == _SHA))
 )
 
 
@@ -53,12 +53,13 @@ def run(runtime: Runtime, lease: Lease, parts: list[str], known: Mapping[int, Ch
     """`known` holds a check that the caller has just worked out."""
     repository_id, sha = int(parts[0]), parts[1]
     with runtime.database.read() as session:
-        rows = session.execute(_REPOSITORY_AND_RECORDS, {"repository_id": repository_id, "sha": sha}).all()
+        rows = session.execute(_ON_COMMIT, {"repository_id": repository_id, "sha": sha}).all()
         repository = rows[0].Repository
         if not repository.writable:
             return
-        shown = {each.name: Run(each.run_id, each.pending, each.digest) for _, each in rows if each}
-        wanted, finished = _wanted(session, runtime, repository_id, sha, known or {})
+        shown = {each.name: Run(each.run_id, each.pending, each.digest) for _, each, _ in rows if each}
+        pulls = list(dict.fromkeys(pull for _, _, pull in rows if pull))
+        wanted, finished = _wanted(session, runtime, repository_id, sha, pulls, known or {})
 
     publisher = _Publisher(lease, client_for(runtime, repository), sha, runtime.settings.public_url)
     if lease.doubted:
@@ -74,13 +75,17 @@ def run(runtime: Runtime, lease: Lease, parts: list[str], known: Mapping[int, Ch
 
 
 def _wanted(
-    session: Session, runtime: Runtime, repository_id: int, sha: str, known: Mapping[int, Check | None]
+    session: Session,
+    runtime: Runtime,
+    repository_id: int,
+    sha: str,
+    pulls: Sequence[PullRequest],
+    known: Mapping[int, Check | None],
 ) -> tuple[dict[str, Check], dict[str, Check]]:
     """By name: the checks of open pull requests, and of merged ones, which may only finish a run.
 
     A closed one has no say: its verdict overlooks criteria, and would still be on the commit when it reopened.
     """
-    pulls = session.scalars(_PULLS, {"repository_id": repository_id, "sha": sha}).all()
     assessor = Assessor(session, runtime.settings.public_url)
     checks: dict[str, dict[str, list[Check]]] = {"open": defaultdict(list), "merged": defaultdict(list)}
     for pull in (pull for pull in pulls if pull.state != "closed"):

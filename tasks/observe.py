@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import BindParameter, bindparam, select
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy.orm import Session, joinedload, undefer
 
 from outerlayer import clock
 from outerlayer.github import models
 from outerlayer.github.errors import InstallationUnusable, NotFound, PermissionMissing, Refused, Unavailable
 from outerlayer.github.repository import MAX_LISTED_FILES, RepositoryClient
 from outerlayer.policy.load import load_policy
+from outerlayer.policy.model import Policy
 from outerlayer.runtime import Runtime
 from outerlayer.store import snapshots
 from outerlayer.store.database import Transaction
@@ -32,12 +33,12 @@ TRIES_WHILE_GITHUB_LAGS = 6
 
 _REPOSITORY_ID: BindParameter[int] = bindparam("repository_id")
 _NUMBER: BindParameter[int] = bindparam("number")
-_PULL = select(PullRequest).filter_by(repository_id=_REPOSITORY_ID, number=_NUMBER)
+_OWN_LINK = select(Link.id).filter_by(repository_id=_REPOSITORY_ID, number=_NUMBER, via="own")
 _REPOSITORY_AND_PULL = (
-    select(Repository, PullRequest)
+    select(Repository, PullRequest, _OWN_LINK.exists())
     .where(Repository.id == _REPOSITORY_ID)
     .outerjoin(PullRequest, (PullRequest.repository_id == Repository.id) & (PullRequest.number == _NUMBER))
-    .options(joinedload(Repository.factory))
+    .options(joinedload(Repository.factory), undefer(PullRequest.paths))
 )
 _NOTED_POLICY = select(Repository.policy_digest).filter_by(id=_REPOSITORY_ID)
 _OTHER_LINKS = select(Link.repository_id, Link.number, Link.withdrawn_at).where(
@@ -54,9 +55,10 @@ _COMMIT_MATTERS = select(
 
 def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> models.PullRequest | None:
     """Returns None when there is nothing to evaluate, or not yet."""
+    # Only this job writes what is observed of a pull request, or its own item's link, so one read serves the lease.
     with runtime.database.read() as session:
         stored = session.execute(_REPOSITORY_AND_PULL, {"repository_id": repository_id, "number": number}).first()
-        repository, before = stored or (None, None)
+        repository, pull, has_own = stored or (None, None, False)
         if repository is None or repository.factory is None or not repository.reachable:
             return None
         control_plane = control_plane_of(repository.factory)
@@ -75,28 +77,24 @@ def observe(runtime: Runtime, lease: Lease, repository_id: int, number: int) -> 
     # Whether it changes the policy shows only in its files.
     proposes = is_source and found.state == "open" and (repository.writable or policy.enforced)
     with runtime.database.glance() as session:
-        item_ids = item_ids_on(session, repository_id, number)
         joining = _item_of_branch(session, repository, found)
-        item_ids |= {joining} if joining else set()
-        # The item's own verdict may judge this pull request under another's policy.
-        needs_paths = proposes or (policy.reads_paths and (policy.enforced or bool(item_ids)))
-        needs_paths = needs_paths or bool(item_ids and _other_links(session, item_ids, found))
+        needs_paths = proposes or _judged_on_paths(session, found, policy, joining)
 
-    seen = _columns(found, source) | _paths(lease, client, found, before, needs_paths)
-    if joining or before is None or any(name == "paths" or getattr(before, name) != seen[name] for name in seen):
+    seen = _columns(found, source) | _paths(lease, client, found, pull, needs_paths)
+    changed = {name for name in seen if pull is None or name == "paths" or getattr(pull, name) != seen[name]}
+    if pull is None or changed or joining:
         with lease.transaction() as transaction:
-            _store(transaction, lease, found, source, seen, joining)
+            pull = _store(transaction, lease, pull, found, source, seen, joining)
 
     # A policy push finds its pull requests by these columns, so one made before they were stored passed this one by.
-    found_by = ("state", "base_ref", "policy_digest")
-    newly_stored = before is None or any(getattr(before, name) != seen[name] for name in found_by)
+    newly_stored = changed & {"state", "base_ref", "policy_digest"}
     suspect = newly_stored and found.state == "open" and not _is_latest(runtime, repository, found, seen)
     if suspect and _read_policy(runtime, repository, control_plane, found) != source:
         with lease.transaction() as transaction:
             transaction.mark(Mark(lease.key))
         return None
 
-    enforce(runtime, lease, client, number, policy, proposes=proposes)
+    enforce(runtime, lease, client, pull, policy, proposes=proposes, has_own=has_own)
     return found
 
 
@@ -151,6 +149,14 @@ def _item_of_branch(session: Session, repository: Repository, found: models.Pull
     item = session.scalar(named.where(Item.tracker != "pull"))
     link = find_link(item, repository.id, found.number) if item else None
     return item.id if item and (link is None or link.withdrawn_at) else None
+
+
+def _judged_on_paths(session: Session, found: models.PullRequest, policy: Policy, joining: str | None) -> bool:
+    item_ids = item_ids_on(session, found.repository.id, found.number) | ({joining} if joining else set())
+    if policy.reads_paths and (policy.enforced or item_ids):
+        return True
+    # The item's own verdict may judge this pull request under another's policy.
+    return bool(item_ids and _other_links(session, item_ids, found))
 
 
 def _other_links(session: Session, item_ids: set[str], found: models.PullRequest) -> Sequence[Any]:
@@ -211,13 +217,13 @@ def _paths(
 def _store(
     transaction: Transaction,
     lease: Lease,
+    pull: PullRequest | None,
     found: models.PullRequest,
     source: PolicySource,
     seen: dict[str, Any],
     joining: str | None,
-) -> None:
+) -> PullRequest:
     repository_id = found.repository.id
-    pull = transaction.scalar(_PULL, {"repository_id": repository_id, "number": found.number})
     # To its items, a pull request that is not read yet counts as open.
     changes_standing = seen["state"] != (pull.state if pull else "open")
     shows_on_items = ("state", "head_sha", "policy_digest", "paths_read_for")
@@ -225,8 +231,7 @@ def _store(
     if pull is None or pull.policy_digest != seen["policy_digest"]:
         snapshots.save(transaction, source.files)
     if pull is None:
-        pull = PullRequest(repository_id=repository_id, number=found.number)
-        transaction.add(pull)
+        pull = PullRequest(repository_id=repository_id, number=found.number, checks=None, proposed_digest=None)
     elif pull.head_sha != found.head_sha:
         _mark_commit_left_behind(transaction, pull)
         pull.head_seen_at, pull.checks = clock.now(), None
@@ -235,6 +240,7 @@ def _store(
         pull.comment_digest = None
     for name, value in seen.items():
         setattr(pull, name, value)
+    transaction.add(pull)
 
     if changes_standing or joining:
         item_ids = item_ids_on(transaction, repository_id, pull.number)
@@ -247,6 +253,7 @@ def _store(
         for link in _other_links(transaction, item_ids, found):
             if not link.withdrawn_at:
                 transaction.mark(Mark(JobKind.PULL.key(link.repository_id, link.number)))
+    return pull
 
 
 def _mark_commit_left_behind(transaction: Transaction, leaving: PullRequest) -> None:

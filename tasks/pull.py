@@ -30,11 +30,13 @@ log = logging.getLogger(__name__)
 _REPOSITORY_ID: BindParameter[int] = bindparam("in_repository")
 _NUMBER: BindParameter[int] = bindparam("pull")
 _THIS_PULL = {"repository_id": _REPOSITORY_ID, "number": _NUMBER}
-_PULL = (
-    select(PullRequest).filter_by(**_THIS_PULL).options(joinedload(PullRequest.repository), undefer(PullRequest.paths))
+_PULL_AND_GROUPS = (
+    select(PullRequest, MergeGroup.head_sha, MergeGroup.seen_at)
+    .where(PullRequest.repository_id == _REPOSITORY_ID, PullRequest.number == _NUMBER)
+    .outerjoin(MergeGroup, (MergeGroup.repository_id == _REPOSITORY_ID) & (MergeGroup.pull_number == _NUMBER))
+    .options(joinedload(PullRequest.repository), undefer(PullRequest.paths))
 )
 _UPDATE_PULL = update(PullRequest).filter_by(**_THIS_PULL)
-_GROUPS = select(MergeGroup).filter_by(repository_id=_REPOSITORY_ID, pull_number=_NUMBER)
 _LAST_EVALUATION = (
     select(Evaluation.head_sha, Evaluation.title, Evaluation.rows)
     .filter_by(**_THIS_PULL, item_id=bindparam("item_id"))
@@ -50,12 +52,12 @@ def run(runtime: Runtime, lease: Lease, parts: list[str]) -> datetime | None:
         return None
     move_held_results(lease, repository_id, number)
     with runtime.database.read() as session:
-        this = {"in_repository": repository_id, "pull": number}
-        pull = session.scalars(_PULL, this).one()
+        rows = session.execute(_PULL_AND_GROUPS, {"in_repository": repository_id, "pull": number}).all()
+        pull = rows[0].PullRequest
         assessor = Assessor(session, runtime.settings.public_url)
         report = assessor.report(pull)
         check = assessor.check(pull, report)
-        seen_at = {each.head_sha: each.seen_at for each in session.scalars(_GROUPS, this)}
+    seen_at = {sha: at for _, sha, at in rows if sha}
     # A group that appeared since this job read GitHub, or seems to have by another worker's clock, waits a round.
     groups = {sha: at for sha, at in seen_at.items() if at.timestamp() <= lease.started}
     later = [at + timedelta(seconds=1) for sha, at in seen_at.items() if sha not in groups]

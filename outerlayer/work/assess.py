@@ -54,7 +54,7 @@ class Assessor:
 
     def report(self, pull: PullRequest) -> Report:
         policy = self._policy(pull.policy_digest)
-        items = items_on(self._session, pull.repository, pull.number)
+        items = items_on(self._session, pull.repository_id, pull.number)
         if pull.state == "open" and not counts_own_item(items, policy.enforced):
             items = [item for item in items if item.tracker != "pull"]
         verdicts = tuple(self._judge(item, [pull], policy, pull) for item in items if not item.removed_at)

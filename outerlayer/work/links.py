@@ -28,9 +28,9 @@ _IDS = _ITEMS_ON.with_only_columns(Item.id).order_by(Item.id)
 _LOCKED_IDS = _IDS.with_for_update(key_share=True, of=Item)
 
 
-def items_on(session: Session, repository: Repository, number: int) -> list[Item]:
+def items_on(session: Session, repository_id: int, number: int) -> list[Item]:
     """Removed items too. One of a factory that the repository has since left does not count."""
-    return list(session.scalars(_TO_JUDGE, {"repository_id": repository.id, "number": number}).unique())
+    return list(session.scalars(_TO_JUDGE, {"repository_id": repository_id, "number": number}).unique())
 
 
 def item_ids_on(session: Session, repository_id: int, number: int, *, lock: bool = False) -> set[str]:

@@ -119,7 +119,7 @@ def _own_item(call: Call, session: Session, name: PullName) -> int | None:
     if call.caller.item_id is None:
         return None
     repository = linked_repository(session, call.caller.factory_id, name.repository)
-    for item in items_on(session, repository, name.number):
+    for item in items_on(session, repository.id, name.number):
         if item.id == call.caller.item_id:
             return item.number
     message = "That pull request is not on this key's item. Check the number, or use a member key."
