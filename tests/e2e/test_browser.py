@@ -183,7 +183,7 @@ def test_the_served_demo_prints_a_link_that_signs_in_and_stops_cleanly(page, tmp
     try:
         page.goto(printed_link(demo))
         expect(page.get_by_role("heading", level=1)).to_have_text("Work")
-        page.get_by_role("listitem").get_by_role("link").first.click()
+        follow(page, "Give invoices a due date")
         expect(page.get_by_role("region", name="Verdict")).to_be_visible()
         assert demo.stop() == 0, demo.log
     finally:
