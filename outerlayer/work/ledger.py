@@ -1,6 +1,7 @@
 """What has come of a batch's items. It is read from their claims, pull requests and verdicts."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy.orm import object_session
 
@@ -20,8 +21,15 @@ class Progress:
 def attempts_of(entry: BatchEntry) -> list[Claim]:
     """Every attempt while the batch was open, a person's rerun or an amend included, unless requested before."""
     start, end = entry.batch.approved_at, entry.batch.ended_at or clock.now()
-    during = [each for each in entry.item.attempts if start <= each.started_at <= end]
-    return [each for each in during if not each.request or each.request.requested_at >= start]
+    return [each for each in entry.item.attempts if start <= each.started_at <= end and _asked_for_at(each) >= start]
+
+
+def _asked_for_at(attempt: Claim) -> datetime:
+    """An amend that has no request was asked for by a person's fail."""
+    if attempt.request:
+        return attempt.request.requested_at
+    fails = (each.posted_at for each in attempt.item.comments if each.action == "fail")
+    return max((at for at in fails if at <= attempt.started_at), default=attempt.started_at)
 
 
 def progress_of(entry: BatchEntry) -> Progress:

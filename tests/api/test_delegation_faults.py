@@ -113,6 +113,17 @@ def test_a_build_that_was_requested_before_the_approval_is_not_the_batchs(world,
     assert run(world) == [1]
 
 
+@pytest.mark.parametrize(("asked", "requested"), [("before", [1]), ("after", [])])
+def test_an_amend_that_was_asked_for_before_the_approval_is_not_the_batchs(world, app, asked, requested):
+    world.pull_on_item(app)
+    steps = ["work comment --item 1 --fail --body No", "batch prepare --item 1 --expires 1h --target built"]
+    for step in steps if asked == "before" else reversed(steps):
+        world.ok(step)
+    Build(world, 1, "amend").release()
+    assert world.ok("batch status 1")["ledger"][0]["reached"] == (asked == "after")
+    assert run(world) == requested
+
+
 def test_instructions_that_the_database_cannot_hold_as_typed_do_not_void_a_batch(world, app):
     body = {"items": [world.item(app)], "expiresAt": f"{clock.now():%Y-%m-%d}T23:59:59-12:00", "instructions": "a\0b"}
     assert world.api("POST", "/batches", json=body).ok
