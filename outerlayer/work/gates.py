@@ -11,6 +11,7 @@ from outerlayer.refusal import Refusal
 from outerlayer.store.database import Transaction
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import BuildRequest, Item
+from outerlayer.work.threads import amend_is_due
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ def block_of(request: BuildRequest, now: datetime) -> Block | None:
             awaited.append(item)
         elif last is None:
             return Block(f"It waits for item {item.number}, for which no build is requested")
+        elif last.outcome != "ok" and not item.removed_at and amend_is_due(item):
+            awaited.append(item)
         elif last.outcome != "ok":
             return Block(f"It waits for item {item.number}, which ended {last.outcome or 'with no outcome'}")
         elif any(last.started_at < each.requested_at and _was_awaited(each, request) for each in item.requests):

@@ -11,7 +11,7 @@ from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Claim, Item
 from outerlayer.work.events import announce
 from outerlayer.work.gates import Block, block_of, wake_dependents
-from outerlayer.work.threads import open_queries, threads_of, unanswered_fail
+from outerlayer.work.threads import amend_is_due, open_queries, threads_of, unanswered_fail
 
 Stage: TypeAlias = Literal["spec", "build", "review"]
 Section: TypeAlias = Literal["attention", "waiting", "flowing"]
@@ -98,14 +98,6 @@ def standing_of(item: Item, now: datetime) -> Standing:
         needs_amend=fail is not None,
         block=block,
         stale_at=min((moment for moment in moments if moment > now), default=None),
-    )
-
-
-def amend_is_due(item: Item) -> bool:
-    """A person's fail has had no attempt yet."""
-    fail = unanswered_fail(item) if item.in_review else None
-    return fail is not None and not any(
-        each.started_at >= fail.posted_at and each.outcome != "interrupted" for each in item.attempts
     )
 
 

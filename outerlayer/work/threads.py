@@ -48,6 +48,14 @@ def unanswered_fail(item: Item) -> ThreadComment | None:
     return latest_verdict(item) if threads_of(item)[0].waits_on == "agent" else None
 
 
+def amend_is_due(item: Item) -> bool:
+    """A person's fail has had no attempt yet."""
+    fail = unanswered_fail(item) if item.in_review else None
+    return fail is not None and not any(
+        each.started_at >= fail.posted_at and each.outcome != "interrupted" for each in item.attempts
+    )
+
+
 def review_of(item: Item) -> Review | None:
     verdict = latest_verdict(item)
     if verdict is None:

@@ -11,7 +11,8 @@ from outerlayer.store.tables import Batch, BuildRequest, Event, Item
 from outerlayer.work.callers import Caller
 from outerlayer.work.items import visible_to
 from outerlayer.work.listing import with_standing
-from outerlayer.work.standing import amend_is_due, standing_of
+from outerlayer.work.standing import standing_of
+from outerlayer.work.threads import amend_is_due
 
 FIRST_LOOK = timedelta(days=1)
 PAGE_LENGTH = 100

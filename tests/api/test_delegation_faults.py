@@ -160,6 +160,19 @@ def test_withdrawing_the_awaited_build_does_not_open_the_gate_on_an_earlier_succ
     assert (queue(world), on_the_board(world)) == ([], {2: "It waits for item 1, whose build was withdrawn"})
 
 
+def test_an_interrupted_amend_is_still_awaited_since_it_restarts_by_itself(world, app):
+    world.pull_on_item(app)
+    world.ok("work comment --item 1 --fail --body No")
+    amend = Build(world, 1, "amend")
+    requested_item(world, app, "--wait-for 1")
+    amend.release("interrupted")
+    assert (queue(world), on_the_board(world)[2]) == ([1], "It waits for item 1")
+    assert [each["kind"] for each in world.api("GET", "/events").json()["events"]] == ["started", "ended"]
+
+    world.ok("work remove --item 1 --reason no", "admin")
+    assert on_the_board(world) == {2: "It waits for item 1, which ended interrupted"}
+
+
 def test_a_query_on_a_finished_item_is_refused_since_nobody_would_see_it(world, app):
     world.ok(f"work close --item {world.item(app)}")
     assert world.refused("work ask --item 1 --body Red?", "agent") == "work_item_finished"
