@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from textwrap import shorten
 from typing import Literal, TypeAlias
 
 from outerlayer import clock
@@ -107,7 +106,8 @@ def _group(item: Item, claim: Claim | None, wanted: bool, block: Block | None, n
     if claim and now - claim.heard_at >= SILENCE:
         return "stuck", "Its worker has been silent for over ten minutes"
     if queries := open_queries(item):
-        return "with you", f"An agent asks: {shorten(queries[0].body, 200, placeholder='…')}"
+        asked = " ".join(queries[0].body.split())
+        return "with you", f"An agent asks: {asked if len(asked) <= 200 else f'{asked[:199]}…'}"
     if any(thread.waits_on == "person" for thread in threads_of(item)):
         return "with you", "A thread waits on a person"
     if claim:

@@ -178,6 +178,11 @@ def test_a_query_on_a_finished_item_is_refused_since_nobody_would_see_it(world, 
     assert world.refused("work ask --item 1 --body Red?", "agent") == "work_item_finished"
 
 
+def test_a_long_query_with_no_spaces_shows_on_the_board(world, app):
+    world.ok(f"work ask --item {world.item(app)} --body {'赤か青か' * 60}", "agent")
+    assert on_the_board(world) == {1: f"An agent asks: {'赤か青か' * 49}赤か青…"}
+
+
 def test_an_agent_cannot_take_a_held_item_off_the_board(world, app):
     world.ok(f"work hold --item {world.item(app)}")
     assert world.refused("work close --item 1", "agent") == "hold_needs_person"
