@@ -39,17 +39,17 @@ def progress_of(entry: BatchEntry) -> Progress:
     standing = standing_of(item, clock.now())
     if standing.claim or item.unused_request:
         return Progress(False, standing.reason[0].lower() + standing.reason[1:])
-    if target != "built" and (progress := _of_pulls(item, entry.batch)):
+    built = bool(attempts) and attempts[-1].outcome == "ok"
+    if target != "built" and (progress := _of_pulls(item, entry.batch, built)):
         return progress
     if not attempts:
         return Progress(False, "it has not been built")
-    ending = f"its last attempt ended {attempts[-1].outcome or 'with no outcome'}"
-    if attempts[-1].outcome == "ok" and target != "built":
+    if built and target != "built":
         return Progress(False, "it has no open or newly merged pull request")
-    return Progress(attempts[-1].outcome == "ok", ending)
+    return Progress(built, f"its last attempt ended {attempts[-1].outcome or 'with no outcome'}")
 
 
-def _of_pulls(item: Item, batch: Batch) -> Progress | None:
+def _of_pulls(item: Item, batch: Batch, built: bool) -> Progress | None:
     target, since = batch.target, batch.approved_at.replace(microsecond=0)  # GitHub's times are whole seconds.
     if not item.in_review:
         merged = [f"#{pull.number}" for pull in item.pulls if pull.merged_at and pull.merged_at >= since]
@@ -64,4 +64,6 @@ def _of_pulls(item: Item, batch: Batch) -> Progress | None:
         return Progress(False, f"{name} says “{gate.title}”")
     if verdict.approved:
         return Progress(target != "merged", f"{name} is approved" + ", and not merged" * (target == "merged"))
+    if not built and all(pull.head_seen_at < batch.approved_at for pull in item.open_pulls):
+        return Progress(False, f"{name} has had no commit since the batch was approved")
     return Progress(target == "review", f"{name} passes its checks, and waits for review")

@@ -31,6 +31,8 @@ def withdraw_addition(item: Item, caller: Caller, reason: str) -> bool:
         addition.withdrawn_at, addition.withdrawn_by, addition.reason = now, caller.actor, reason
     if len(withdrawing) == len(live):
         _require_leave_to_lift_the_gate(item, caller)
+        if item.held_at:
+            caller.require_person("hold_needs_person", "remove an item that is on hold")
         item.removed_at = now
         withdraw_requests(item)
         void_changed_batches(item)

@@ -124,6 +124,21 @@ def test_an_amend_that_was_asked_for_before_the_approval_is_not_the_batchs(world
     assert run(world) == requested
 
 
+def test_a_pull_request_that_passed_before_the_approval_does_not_excuse_a_failed_build(world, app):
+    pull, item = world.pull_on_item(app)
+    approve(world, f"--item {item}")
+    assert world.refused("batch close 1") == "batch_incomplete"
+    run(world)
+    Build(world, item, "amend").release("failed")
+    assert world.refused("batch close 1") == "batch_incomplete"
+    assert run(world) == [item]
+
+    Build(world, item, "amend").release("failed")
+    pull.push({"src/app.py": "finished by a person"})
+    world.settle()
+    assert world.ok("batch close 1")["state"] == "closed"
+
+
 def test_instructions_that_the_database_cannot_hold_as_typed_do_not_void_a_batch(world, app):
     body = {"items": [world.item(app)], "expiresAt": f"{clock.now():%Y-%m-%d}T23:59:59-12:00", "instructions": "a\0b"}
     assert world.api("POST", "/batches", json=body).ok
@@ -186,6 +201,7 @@ def test_a_long_query_with_no_spaces_shows_on_the_board(world, app):
 def test_an_agent_cannot_take_a_held_item_off_the_board(world, app):
     world.ok(f"work hold --item {world.item(app)}")
     assert world.refused("work close --item 1", "agent") == "hold_needs_person"
+    assert world.refused("work remove --item 1 --reason no", "agent") == "hold_needs_person"
     assert world.ok("work close --item 1")["closedAt"]
 
 
