@@ -1,6 +1,5 @@
 """One run: set up, cause events amid faults, let the faults end, and ask the oracle."""
 
-import json
 import math
 import os
 import threading
@@ -12,10 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from click.testing import CliRunner
 from sqlalchemy import NullPool, create_engine, text
 
-from outerlayer.cli.main import main
 from outerlayer.settings import Settings
 from outerlayer.standin import Fault, StandIn
 from tests.chaos.faults import GITHUB_TIMEOUT, LEASE, Courier, FlakyGitHub, Saboteur
@@ -87,21 +84,17 @@ def run(*, seed, events, pulls, postgres=None, redis=None, without=None, late_wr
 
 
 def _set_up(hub, app, seed, pulls):
-    def admin(command):
-        # In this process, because starting one for each command would take longer than a short run.
-        done = CliRunner().invoke(main, f"admin {command} --json", env=app.environment, catch_exceptions=False)
-        assert done.exit_code == 0, done.output
-        return json.loads(done.stdout)
-
-    admin("factory create main")
-    admin("factory control-plane main none")
-    keys = {kind: admin(f"key create --factory main --kind {kind} --name {kind}")["key"] for kind in ("member", "ci")}
+    app.admin("factory create main")
+    app.admin("factory control-plane main none")
+    keys = {
+        kind: app.admin(f"key create --factory main --kind {kind} --name {kind}")["key"] for kind in ("member", "ci")
+    }
     installations = [hub.install(f"org-{each}") for each in range(3)]
     teams = []
     for index, first in enumerate(range(0, pulls, PULLS_A_REPOSITORY)):
         team = Team(installations[index % len(installations)], f"app-{index}", app, Random(f"{seed} team {index}"))
-        admin(f"repo link {team.repository.full_name} --factory main")
-        admin(f"repo summaries {team.repository.full_name} on")
+        app.admin(f"repo link {team.repository.full_name} --factory main")
+        app.admin(f"repo summaries {team.repository.full_name} on")
         team.add_items(min(PULLS_A_REPOSITORY, pulls - first), keys)
         teams.append(team)
     return teams

@@ -27,12 +27,10 @@ def test_a_check_waits_fails_and_passes_and_the_processes_stop_cleanly(options):
             app.until(lambda: any(title in each.body for each in pull.comments), f"the comment to say {title}")
 
         repository = hub.install("acme").create_repository("app", files=E2E_POLICY)
-        app.run("admin factory create main")
-        app.run("admin repo link acme/app --factory main")
-        app.run("admin repo summaries acme/app on")
-        member, ci = (
-            app.run(f"admin key create --factory main --kind {k} --name {k}")["key"] for k in ("member", "ci")
-        )
+        app.admin("factory create main")
+        app.admin("repo link acme/app --factory main")
+        app.admin("repo summaries acme/app on")
+        member, ci = (app.admin(f"key create --factory main --kind {k} --name {k}")["key"] for k in ("member", "ci"))
 
         issue = repository.open_issue("Add a thing")
         item = app.run(f"work build --issue {issue.number} --repo acme/app --local", member)["number"]

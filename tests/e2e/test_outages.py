@@ -11,9 +11,9 @@ def test_the_procfile_rides_out_the_loss_of_postgresql_and_of_redis(postgres, re
     with StandIn() as hub, Deployment(hub, workers=1, **settings) as app:
         hub.echo = False
         repository = hub.install("acme").create_repository("app", files={POLICY: f"{GATING}pull_requests: all\n"})
-        app.run("admin factory create main")
-        app.run("admin repo link acme/app --factory main")
-        app.run("admin repo summaries acme/app on")
+        app.admin("factory create main")
+        app.admin("repo link acme/app --factory main")
+        app.admin("repo summaries acme/app on")
         pull = repository.open_pull({"app.py": "one"})
         app.until(lambda: shown(pull), "the first check")
 

@@ -18,6 +18,9 @@ from pathlib import Path
 import httpx
 import psycopg
 import redis
+from click.testing import CliRunner
+
+from outerlayer.cli.main import main
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 90
@@ -296,6 +299,14 @@ class Deployment:
         )
         if done.returncode:
             raise RuntimeError(f"`outerlayer {command}` failed: {done.stdout}{done.stderr}\n{self.logs}")
+        return json.loads(done.stdout)
+
+    def admin(self, command):
+        """As `run`, but in this process: a new one would spend over a second importing the server."""
+        environment = dict.fromkeys(os.environ) | self.environment
+        done = CliRunner().invoke(main, f"admin {command} --json", env=environment, catch_exceptions=False)
+        if done.exit_code:
+            raise RuntimeError(f"`outerlayer admin {command}` failed: {done.output}")
         return json.loads(done.stdout)
 
     def api(self, method, path, key, *, headers=None, **options):
