@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
 
 import click
@@ -24,9 +24,18 @@ def _expiry(_context: click.Context, _option: click.Parameter, text: str) -> str
     if found := re.fullmatch(r"(-?[0-9]{1,5}) ?([smhd])", text.strip().lower()):
         return (clock.now() + timedelta(**{_UNITS[found[2]]: int(found[1])})).isoformat()
     try:
+        if found := re.fullmatch(r"([0-9]{1,2}):([0-9]{2})", text.strip()):
+            return _next(time(int(found[1]), int(found[2]))).isoformat()
         return datetime.fromisoformat(text.strip()).astimezone().isoformat()
     except (ValueError, OverflowError):
-        raise click.BadParameter("give a length such as 12h or 2d, or a time such as 2030-01-31T08:00.") from None
+        raise click.BadParameter("give a length such as 12h or 2d, a time such as 8:00, or YYYY-MM-DDTHH:MM.") from None
+
+
+def _next(of_day: time) -> datetime:
+    """By the local calendar, since the clocks may change overnight."""
+    now = clock.now().astimezone()
+    day = now.date() + timedelta(days=of_day <= now.time())
+    return datetime.combine(day, of_day).astimezone()
 
 
 def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[list[str]]:
@@ -50,7 +59,9 @@ def batch() -> None:
 @click.option("--issue", "issues", multiple=True, metavar="N|KEY", help="Or each issue, which then goes on Work.")
 @repo_option
 @click.option("--wait-for", multiple=True, callback=_pairs, metavar="LATER:EARLIER", help="Two of those entries.")
-@click.option("--expires", required=True, callback=_expiry, metavar="WHEN", help="Such as 12h, or 2030-01-31T08:00.")
+@click.option(
+    "--expires", required=True, callback=_expiry, metavar="WHEN", help="Such as 12h, 8:00, or a date and time."
+)
 @authority_option
 @click.option(
     "--target", type=click.Choice(["built", "review", "approved", "merged"]),
@@ -78,13 +89,10 @@ def prepare(
     names = list(map(_name, issues))
     repository = require_repository(repo) if any(map(str.isdecimal, names)) else repo
     made = api.post("/batches", issues=names, repository=repository, waitFor=wait_for, expiresAt=expires, **terms)
-    show(
-        as_json,
-        made,
-        f"✓ approved · {_heading(made)}",
-        *_details(made),
-        f"Start it with: outerlayer batch run {made['number']}",
-    )
+    lines = [f"✓ approved · {_heading(made)}", *_details(made)]
+    if made["authority"] != "pr" and made["target"] != "built":
+        lines.append(f"Its builds open no pull requests. The target `{made['target']}` needs you to open them.")
+    show(as_json, made, *lines, f"Start it with: outerlayer batch run {made['number']}")
 
 
 @batch.command()

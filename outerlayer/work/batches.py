@@ -120,7 +120,7 @@ def close(batch: Batch, caller: Caller) -> None:
     progress = [(entry, ledger.progress_of(entry)) for entry in batch.entries]
     if short := [f"item {entry.item.number}: {each.detail}" for entry, each in progress if not each.reached]:
         message = f"Batch {batch.number} is short of its target, `{batch.target}`: {'; '.join(short)}."
-        raise Refusal("batch_incomplete", f"{message} Finish those, or `batch cancel` it.")
+        raise Refusal("batch_incomplete", f"{message} `batch run` retries failed builds; `batch cancel` gives up.")
     for entry, each in progress:
         entry.reached = each.detail
     batch.ended_as = "closed"
@@ -145,16 +145,16 @@ def _end(batch: Batch, caller: Caller) -> None:
 
 
 def _needs_a_build(entry: BatchEntry) -> bool:
-    request, attempts = entry.item.unused_request, ledger.attempts_of(entry)
-    # A request made since the approval is this batch's own, or a person's later word.
-    if request and request.requested_at >= entry.batch.approved_at:
+    item, batch, attempts = entry.item, entry.batch, ledger.attempts_of(entry)
+    if ledger.is_requested(entry) or (attempts and attempts[-1].live(clock.now())):
         return False
     if not attempts:
         return True
-    if attempts[-1].live(clock.now()) or attempts[-1].outcome == "ok":
-        return False
+    if attempts[-1].outcome == "ok":
+        # Its agent forgot the pull request. One that a person closed is a decision, and is left alone.
+        return batch.authority == "pr" and batch.target != "built" and not (item.in_review or item.pulls)
     # Only an `ok` opens a gate, even when the item has reached the target in another way.
-    later = [each for each in entry.batch.entries if entry.item_id in each.wait_for]
+    later = [each for each in batch.entries if item.id in each.wait_for]
     return not all(ledger.progress_of(each).reached for each in (entry, *later))
 
 

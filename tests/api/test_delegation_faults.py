@@ -260,3 +260,20 @@ def test_approving_issues_locks_their_items_in_the_order_that_everything_else_do
                 pass
             lock_item(transaction, high.id)
         assert approving.result()["items"] == [high.number, low.number]
+
+
+@pytest.mark.parametrize(
+    ("terms", "retried"), [("", [1]), ("--target built", []), ("--authority push --target review", [])]
+)
+def test_a_build_that_forgot_its_pull_request_is_retried_where_the_batch_expects_one(world, app, terms, retried):
+    approved = world.run(f"batch prepare --expires 1h --item {world.item(app)} {terms}")
+    assert ("needs you to open them" in approved.out) == ("push" in terms)
+    run(world)
+    Build(world, 1).release()
+    assert run(world) == retried
+
+
+def test_a_new_batchs_ledger_says_nothing_of_an_earlier_request(world, app):
+    world.item(app)
+    approve(world, f"--item {requested_item(world, app, '--wait-for 1')}")
+    assert world.ok("batch status 1")["ledger"][0]["detail"] == "it has not been built in this batch"

@@ -1,8 +1,10 @@
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 from sqlalchemy import update
 
+from outerlayer import clock
 from outerlayer.store.tables import Batch
 from tests.support.builds import Build
 from tests.support.world import GATING, POLICY
@@ -37,6 +39,7 @@ def test_bad_input_is_refused_with_a_code_and_stores_nothing(world, app):
         "--item 1 --expires 2020-01-01T08:00": "invalid_expiry",
         "--item 1 --expires 31d": "invalid_expiry",
         "--item 1 --expires tomorrow": "invalid_usage",
+        "--item 1 --expires 25:00": "invalid_usage",
         "--item 1 --item 2 --wait-for 2": "invalid_usage",
         "--item 1 --issue 1": "invalid_usage",
         f"--issue {fresh} --repo acme/app --expires=-1h": "invalid_expiry",
@@ -46,6 +49,13 @@ def test_bad_input_is_refused_with_a_code_and_stores_nothing(world, app):
     assert {flags: world.refused(f"batch prepare --expires 1h {flags}") for flags in cases} == cases
     assert world.refused("batch prepare --item 1 --expires 1h", "agent") == "batch_needs_person"
     assert (world.ok("batch list")["batches"], len(world.ok("work list")["items"])) == ([], 3)
+
+
+@pytest.mark.parametrize("hours", [-2, 2])
+def test_an_expiry_by_the_clock_is_its_next_occurrence(world, hours):
+    moment = (clock.now() + timedelta(hours=hours)).astimezone().replace(second=0, microsecond=0, tzinfo=None)
+    batch = world.ok(f"batch prepare --item {world.item(world.repository())} --expires {moment:%H:%M}")
+    assert datetime.fromisoformat(batch["expiresAt"]) == (moment + timedelta(days=hours < 0)).astimezone()
 
 
 def test_nothing_is_built_before_the_run_and_then_in_the_approved_order_and_repository(make_world, database_url):

@@ -148,6 +148,7 @@ def test_the_package_holds_five_files_in_which_peoples_text_stays_text(world, ap
     issue = app.open_issue("Add a thing", body="As requested.\n```\n# Decisions")
     world.ok(f"work build --issue {issue.number} --repo acme/app --note 'For people'")
     build = Build(world, 1)
+    assert "Fix body: It is blank." in world.run("work send --item 1 --body ' '").err
     world.ok("work send --item 1 --body 'Use blue'")
     world.ok("work ask --item 1 --body Red?", key=build.key)
     world.ok("work decide --item 1 --body Never")

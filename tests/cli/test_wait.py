@@ -1,7 +1,11 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+from outerlayer.api_client import UNREACHABLE
 from outerlayer.cli.work import waiting
 from tests.support.builds import Build, requested_item
+from tests.support.services import free_port
 
 
 def printed(world, flags=""):
@@ -52,7 +56,7 @@ def test_watching_outlasts_the_finish_and_takes_nothing_from_wait(world, monkeyp
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr(waiting, "time", type("Time", (), {"sleep": pause}))
+        patched.setattr(waiting, "time", SimpleNamespace(sleep=pause, monotonic=time.monotonic))
         assert [line.split()[2] for line in world.run("work watch").out.splitlines() if line] == [
             "started:",
             "ended",
@@ -77,3 +81,7 @@ def test_a_reader_misses_no_event_of_transactions_that_overlap(make_world, postg
             news = world.api("GET", f"/events?after={news['cursor']}").json()
             seen += news["events"]
     assert [each["id"] for each in seen] == list(range(1, 25))
+
+
+def test_a_timeout_ends_the_wait_during_an_outage_too(world):
+    assert world.refused(f"work wait --timeout 1 --url http://127.0.0.1:{free_port()}") == UNREACHABLE

@@ -58,7 +58,7 @@ def test_a_database_of_the_first_release_is_migrated_whole(make_world, tmp_path,
                 target.execute(table.insert(), [dict(row) for row in rows])
     first.engine.dispose()
 
-    assert world.run("admin migrate", None, DATABASE_URL=url).code == 0
+    assert world.ok("admin migrate", None, DATABASE_URL=url) == {"revision": schema.REVISIONS[-1]}
     migrated = make_world(DATABASE_URL=url, OUTERLAYER_PUBLIC_URL=world.url)
     for path in ("/work/1", "/work/2", "/work/1/threads", "/work?startable=true", "/queue"):
         assert migrated.api("GET", path, key=world.key("runner")).json() == world.api("GET", path, "runner").json()

@@ -19,7 +19,7 @@ from outerlayer.work.standing import Section, Stage
 from outerlayer.work.status import item_status
 from outerlayer.work.trackers import find_tracker_issue
 from outerlayer.work.views import ItemStatus, ItemSummary, View
-from webhook.api.routing import Call, Input, Label, Number, route
+from webhook.api.routing import NOT_BLANK, Call, Input, Label, Number, route
 
 Note = Annotated[str, Field(max_length=2000)]
 
@@ -77,7 +77,7 @@ class ItemPage(View):
 
 
 class RemoveBody(Input):
-    reason: Annotated[str, Field(pattern=r"\S", max_length=2000)]
+    reason: Annotated[str, Field(pattern=NOT_BLANK, max_length=2000)]
 
 
 class Removal(ItemSummary):

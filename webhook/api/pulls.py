@@ -19,7 +19,7 @@ from outerlayer.work.host_claims import claimed_repository
 from outerlayer.work.items import require_live
 from outerlayer.work.views import View
 from webhook.api.openapi import Error
-from webhook.api.routing import Call, Input, Label, Number, route
+from webhook.api.routing import NOT_BLANK, Call, Input, Label, Number, route
 
 
 class PullName(Input):
@@ -37,7 +37,7 @@ class Declaration(View):
 
 class OpeningBody(Input):
     repository: Label | None = Field(None, description="Defaults to the claim's first.")
-    title: Annotated[str, Field(pattern=r"\S", max_length=256)]
+    title: Annotated[str, Field(pattern=NOT_BLANK, max_length=256)]
     body: Annotated[str, Field(max_length=65_536)] = ""
 
 

@@ -8,12 +8,12 @@ from outerlayer.work import queries
 from outerlayer.work.callers import Permission
 from outerlayer.work.package import package_of
 from outerlayer.work.views import View
-from webhook.api.routing import Call, Input, Number, route
+from webhook.api.routing import NOT_BLANK, Call, Input, Number, route
 from webhook.api.threads import CommentView
 
 
 class Text(Input):
-    body: Annotated[str, Field(pattern=r"\S", max_length=10_000)]
+    body: Annotated[str, Field(pattern=NOT_BLANK, max_length=10_000)]
 
 
 class Decision(Text):

@@ -27,6 +27,7 @@ from outerlayer.work.views import ItemSummary
 from webhook.context import runtime
 
 MAX_NUMBER = 2**31 - 1
+NOT_BLANK = r"\S"
 Number: TypeAlias = Annotated[int, Field(ge=1, le=MAX_NUMBER)]
 Label: TypeAlias = Annotated[str, Field(min_length=1, max_length=200)]
 Sha: TypeAlias = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{7,64}$"), AfterValidator(str.lower)]
@@ -149,5 +150,8 @@ def _authenticate(route: Route) -> Call:
 
 
 def _describe(error: ValidationError) -> str:
-    faults = [f"{'.'.join(map(str, each['loc'])) or 'the request'}: {each['msg']}" for each in error.errors()[:5]]
+    faults = []
+    for each in error.errors()[:5]:
+        blank = each.get("ctx", {}).get("pattern") == NOT_BLANK
+        faults.append(f"{'.'.join(map(str, each['loc'])) or 'the request'}: {'It is blank' if blank else each['msg']}")
     return f"Fix {'; '.join(faults)}."

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from outerlayer.cli.admin import app, factory, key, repo, tracker
 from outerlayer.cli.admin.server import open_runtime
-from outerlayer.cli.output import json_option, say, show
+from outerlayer.cli.output import json_option, show
 from outerlayer.store.heartbeats import live_beats
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.schema import REVISIONS
@@ -24,10 +24,11 @@ def admin() -> None:
 
 
 @admin.command()
-def migrate() -> None:
+@json_option
+def migrate(as_json: bool) -> None:
     """Bring the database to this release's schema."""
     with open_runtime(migrate=True):
-        say(f"✓ the database is at revision {REVISIONS[-1]}")
+        show(as_json, {"revision": REVISIONS[-1]}, f"✓ the database is at revision {REVISIONS[-1]}")
 
 
 @admin.command()

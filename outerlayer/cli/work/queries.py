@@ -41,7 +41,7 @@ def ask(api: ApiClient, item: int, body: str, wait: bool, as_json: bool) -> None
         return
     complain(asked)
     while True:
-        comments = get_patiently(api, f"/work/{item}/threads")["threads"][0]["comments"]
+        comments = get_patiently(api, f"/work/{item}/threads", {})["threads"][0]["comments"]
         if decision := next((each for each in comments if each["query"] == query["id"]), None):
             show(as_json, query | {"decision": decision}, decision["body"])
             return

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import time
 from collections.abc import Callable
 from datetime import datetime
@@ -46,10 +47,10 @@ def wait(
     \b
     outerlayer work wait --next --batch 3
     """
-    bookmark, started = _bookmark(api, scope), time.monotonic()
+    bookmark, deadline = _bookmark(api, scope), math.inf if timeout is None else time.monotonic() + timeout
     after = after if after is not None else _read(bookmark)
     while True:
-        news = get_patiently(api, "/events", after=after, **scope)
+        news = get_patiently(api, "/events", {"after": after, **scope}, deadline)
         for event in news["events"]:
             _show(event, as_json)
             _save(bookmark, event["id"])
@@ -61,7 +62,7 @@ def wait(
             show(as_json, {"kind": "finished", "text": "ALL FINISHED"}, "ALL FINISHED")
             return
         if not news["events"]:
-            if timeout is not None and time.monotonic() - started >= timeout:
+            if time.monotonic() >= deadline:
                 raise Refusal("still_running", f"Builds are running or queued after {timeout} s. See `work board`.")
             time.sleep(POLL_SECONDS)
 
@@ -72,25 +73,25 @@ def wait(
 def watch(api: ApiClient, after: int | None, as_json: bool, **scope: int | None) -> None:
     """Print the last day's events, then each new one, until interrupted. It takes none away from `wait`."""
     while True:
-        news = get_patiently(api, "/events", after=after, **scope)
+        news = get_patiently(api, "/events", {"after": after, **scope})
         for event in news["events"]:
             _show(event, as_json)
         after = news["cursor"]
         time.sleep(0 if news["events"] else POLL_SECONDS)
 
 
-def get_patiently(api: ApiClient, path: str, **query: Any) -> Any:
+def get_patiently(api: ApiClient, path: str, query: dict[str, Any], deadline: float = math.inf) -> Any:
     """A night's wait must outlast a restart of the server."""
-    gives_up_at = None
+    deadline, told = min(deadline, time.monotonic() + OUTAGE_SECONDS), False
     while True:
         try:
             return api.get(path, **query)
         except Refusal as refusal:
-            if not refusal.is_outage or time.monotonic() > (gives_up_at or float("inf")):
+            if not refusal.is_outage or time.monotonic() >= deadline:
                 raise
-            if gives_up_at is None:
-                complain(f"{refusal.message} Trying again for {OUTAGE_SECONDS // 60} minutes.")
-                gives_up_at = time.monotonic() + OUTAGE_SECONDS
+            if not told:
+                complain(f"{refusal.message} Trying again for up to {deadline - time.monotonic():.0f} s.")
+                told = True
         time.sleep(POLL_SECONDS)
 
 
