@@ -10,10 +10,10 @@ import click
 from outerlayer import clock
 from outerlayer.api_client import ApiClient
 from outerlayer.cli.checkout import require_repository
-from outerlayer.cli.client import api_command, session_option
+from outerlayer.cli.client import NUMBER, api_command, session_option
 from outerlayer.cli.output import show, table
 from outerlayer.cli.work.build import authority_option
-from outerlayer.cli.work.naming import NUMBER, repo_option
+from outerlayer.cli.work.naming import repo_option
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
@@ -59,9 +59,7 @@ def batch() -> None:
 @click.option("--issue", "issues", multiple=True, metavar="N|KEY", help="Or each issue, which then goes on Work.")
 @repo_option
 @click.option("--wait-for", multiple=True, callback=_pairs, metavar="LATER:EARLIER", help="Two of those entries.")
-@click.option(
-    "--expires", required=True, callback=_expiry, metavar="WHEN", help="Such as 12h, 8:00, or a date and time."
-)
+@click.option("--expires", required=True, callback=_expiry, metavar="WHEN", help="Such as 12h, 8:00 or an ISO time.")
 @authority_option
 @click.option(
     "--target", type=click.Choice(["built", "review", "approved", "merged"]),

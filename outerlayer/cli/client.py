@@ -16,10 +16,11 @@ from outerlayer.cli.output import json_option
 from outerlayer.refusal import Refusal
 
 SESSION_VARIABLES = ("OUTERLAYER_SESSION_ID", "CLAUDE_CODE_SESSION_ID")
+NUMBER = click.IntRange(1, 2**31 - 1)
 
 session_option = click.option("--session-id", metavar="ID", help="The agent session.  [default: detected]")
 item_option = click.option(
-    "--item", type=click.IntRange(1, 2**31 - 1), envvar="OUTERLAYER_WORK", required=True, metavar="N",
+    "--item", type=NUMBER, envvar="OUTERLAYER_WORK", required=True, metavar="N",
     help="The item's number.  [default: OUTERLAYER_WORK]",
 )  # fmt: skip
 

@@ -13,7 +13,7 @@ from click.core import ParameterSource
 from outerlayer.api_client import ApiClient
 from outerlayer.cli.actions import current_job
 from outerlayer.cli.checkout import require_repository
-from outerlayer.cli.client import api_command, item_option, require_key, session_option
+from outerlayer.cli.client import NUMBER, api_command, item_option, require_key, session_option
 from outerlayer.cli.output import show
 from outerlayer.policy.records import (
     MAX_LIST_BYTES,
@@ -28,7 +28,6 @@ from outerlayer.refusal import Refusal
 
 # Not a valid emit name, so it takes none from the user.
 ANY_NAME = "NAME"
-_NUMBER = click.IntRange(1, 2**31 - 1)
 _MORE_MEDIA_TYPES = {".log": "text/plain", ".md": "text/markdown", ".webp": "image/webp", ".mkv": "video/matroska"}
 
 
@@ -54,9 +53,9 @@ def emit() -> None:
 @emit.command(ANY_NAME)
 @click.argument("name", metavar="")
 @click.option(
-    "--item", type=_NUMBER, envvar="OUTERLAYER_WORK", metavar="N", help="The item.  [default: OUTERLAYER_WORK]"
+    "--item", type=NUMBER, envvar="OUTERLAYER_WORK", metavar="N", help="The item.  [default: OUTERLAYER_WORK]"
 )
-@click.option("--pr", type=_NUMBER, metavar="N", help="A pull request, in place of an item.  [default: the job's]")
+@click.option("--pr", type=NUMBER, metavar="N", help="A pull request, in place of an item.  [default: the job's]")
 @click.option("--repo", metavar="OWNER/NAME", help="Its repository.  [default: the job's, or the git remote]")
 @click.option("--result", type=click.Choice(["pass", "fail"], case_sensitive=False), required=True)
 @click.option("--link", metavar="URL", help="The proof: an http or https address.")

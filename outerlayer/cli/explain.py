@@ -10,10 +10,10 @@ import click
 
 from outerlayer.api_client import ApiClient
 from outerlayer.cli.checkout import require_repository
-from outerlayer.cli.client import api_command
+from outerlayer.cli.client import NUMBER, api_command
 from outerlayer.cli.output import show
 from outerlayer.cli.policy import read_checkout, root_of
-from outerlayer.cli.work.naming import NUMBER, launched_item, repo_option
+from outerlayer.cli.work.naming import launched_item, repo_option
 from outerlayer.policy.vocabulary import FOLDER
 from outerlayer.refusal import Refusal
 

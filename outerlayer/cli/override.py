@@ -4,9 +4,9 @@ import click
 
 from outerlayer.api_client import ApiClient
 from outerlayer.cli.checkout import require_repository
-from outerlayer.cli.client import api_command
+from outerlayer.cli.client import NUMBER, api_command
 from outerlayer.cli.output import show
-from outerlayer.cli.work.naming import NUMBER, repo_option
+from outerlayer.cli.work.naming import repo_option
 
 
 @click.command()

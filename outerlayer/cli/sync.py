@@ -13,9 +13,9 @@ from outerlayer.agent.secrets import secrets_in
 from outerlayer.agent.transcript import Transcript, find_transcript, read_transcript
 from outerlayer.api_client import ApiClient
 from outerlayer.cli.checkout import checkout_root
-from outerlayer.cli.client import connect_client, detect_session, session_option
+from outerlayer.cli.client import NUMBER, connect_client, detect_session, session_option
 from outerlayer.cli.output import complain, json_option, say, show
-from outerlayer.cli.work.naming import NUMBER, launched_item
+from outerlayer.cli.work.naming import launched_item
 from outerlayer.refusal import Refusal
 
 

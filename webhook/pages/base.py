@@ -26,7 +26,6 @@ from webhook.errors import as_refusal
 pages = Blueprint("pages", __name__, template_folder="templates", static_folder="static", static_url_path="/static")
 
 FACTORY = "/orgs/<org>/factories/<factory>"
-LARGEST_NUMBER = 2**31 - 1
 _WRITTEN_FIELDS = ("body", "instructions", "note")
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action "
 

@@ -9,11 +9,12 @@ from outerlayer.work.batches import find_batch
 from outerlayer.work.issues import issue_reference
 from outerlayer.work.standing import standing_of
 from outerlayer.work.threads import open_queries
+from webhook.api.routing import MAX_NUMBER
 from webhook.context import runtime
-from webhook.pages.base import FACTORY, LARGEST_NUMBER, enter, pages, render
+from webhook.pages.base import FACTORY, enter, pages, render
 
 
-@pages.get(f"{FACTORY}/batches/<int(max={LARGEST_NUMBER}):number>")
+@pages.get(f"{FACTORY}/batches/<int(max={MAX_NUMBER}):number>")
 def batch_page(org: str, factory: str, number: int) -> Response:
     access, now = enter(org, factory), clock.now()
     with runtime().database.read() as session:

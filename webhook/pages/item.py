@@ -22,6 +22,7 @@ from outerlayer.work.facts import current_artifacts, sessions_on
 from outerlayer.work.overrides import MAX_REASON, override_gate
 from outerlayer.work.standing import standing_of
 from outerlayer.work.threads import open_queries, threads_of
+from webhook.api.routing import MAX_NUMBER
 from webhook.context import runtime
 from webhook.pages.base import FACTORY, Access, enter, field, not_found, pages, render, submit
 from webhook.pages.ci_status import ci_statuses
@@ -146,7 +147,7 @@ def override_pull(org: str, factory: str, item_id: str) -> Response:
     access = enter(org, factory)
 
     def override() -> str:
-        number = min(request.form.get("number", 0, int), 2**31)
+        number = min(request.form.get("number", 0, int), MAX_NUMBER)
         override_gate(runtime(), access.caller, field("repository"), number, field("reason", MAX_REASON), field("head"))
         return "The gate is overridden for that commit."
 

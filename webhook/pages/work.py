@@ -11,8 +11,9 @@ from outerlayer.store.tables import Batch, Factory, Item
 from outerlayer.work.issues import issue_reference
 from outerlayer.work.items import visible_to
 from outerlayer.work.standing import SECTIONS, Group, Stage
+from webhook.api.routing import MAX_NUMBER
 from webhook.context import runtime
-from webhook.pages.base import FACTORY, LARGEST_NUMBER, enter, pages, render, require_visitor
+from webhook.pages.base import FACTORY, enter, pages, render, require_visitor
 from webhook.pages.groups import group_pages
 
 PAGE_LENGTH = 20
@@ -44,7 +45,7 @@ def work(org: str, factory: str) -> Response:
         if group == request.args.get("group") or SECTIONS[group] == request.args.get("section")
     ]
     asked = request.args.get("before", 0, int)
-    before = asked if only and 0 < asked < LARGEST_NUMBER else LARGEST_NUMBER
+    before = asked if only and 0 < asked < MAX_NUMBER else MAX_NUMBER
     with runtime().database.read() as session:
         repositories = session.get_one(Factory, access.factory.id).repositories
         chosen = next((each for each in repositories if each.full_name == request.args.get("repository")), None)

@@ -5,10 +5,10 @@ from contextlib import suppress
 import click
 
 from outerlayer.api_client import ApiClient
-from outerlayer.cli.client import api_command, session_option
+from outerlayer.cli.client import NUMBER, api_command, session_option
 from outerlayer.cli.connection import saved_connection
 from outerlayer.cli.output import show
-from outerlayer.cli.work.naming import NUMBER, Target, target_options
+from outerlayer.cli.work.naming import Target, target_options
 from outerlayer.cli.work.session import retry_option
 from outerlayer.refusal import Refusal
 

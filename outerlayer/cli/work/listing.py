@@ -6,9 +6,8 @@ import click
 
 from outerlayer.api_client import ApiClient
 from outerlayer.cli.checkout import remote_repository
-from outerlayer.cli.client import api_command
+from outerlayer.cli.client import NUMBER, api_command
 from outerlayer.cli.output import complain, show, table
-from outerlayer.cli.work.naming import NUMBER
 
 
 @click.command("list")

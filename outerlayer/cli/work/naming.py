@@ -10,9 +10,9 @@ import click
 
 from outerlayer.api_client import ApiClient
 from outerlayer.cli.checkout import require_repository
+from outerlayer.cli.client import NUMBER
 from outerlayer.refusal import Refusal
 
-NUMBER = click.IntRange(1, 2**31 - 1)
 repo_option = click.option("--repo", metavar="OWNER/NAME", help="The repository.  [default: the checkout's remote]")
 
 

@@ -6,9 +6,9 @@ import click
 
 from outerlayer.api_client import ApiClient
 from outerlayer.cli.checkout import require_repository
-from outerlayer.cli.client import api_command, session_option
+from outerlayer.cli.client import NUMBER, api_command, session_option
 from outerlayer.cli.output import show
-from outerlayer.cli.work.naming import NUMBER, launched_item, repo_option
+from outerlayer.cli.work.naming import launched_item, repo_option
 from outerlayer.refusal import Refusal
 
 

@@ -8,9 +8,8 @@ import click
 from outerlayer.agent.package import write_package
 from outerlayer.api_client import ApiClient
 from outerlayer.cli.checkout import checkout_root
-from outerlayer.cli.client import api_command, item_option, session_option
+from outerlayer.cli.client import NUMBER, api_command, item_option, session_option
 from outerlayer.cli.output import complain, show
-from outerlayer.cli.work.naming import NUMBER
 from outerlayer.cli.work.waiting import POLL_SECONDS, get_patiently
 
 body_option = click.option("--body", required=True, help="The text.")

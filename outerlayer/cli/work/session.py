@@ -3,9 +3,8 @@
 import click
 
 from outerlayer.api_client import ApiClient
-from outerlayer.cli.client import api_command, session_option
+from outerlayer.cli.client import NUMBER, api_command, session_option
 from outerlayer.cli.output import show
-from outerlayer.cli.work.naming import NUMBER
 from outerlayer.refusal import Refusal
 
 retry_option = click.option(

@@ -13,9 +13,8 @@ import click
 import platformdirs
 
 from outerlayer.api_client import ApiClient
-from outerlayer.cli.client import api_command
+from outerlayer.cli.client import NUMBER, api_command
 from outerlayer.cli.output import complain, show
-from outerlayer.cli.work.naming import NUMBER
 from outerlayer.refusal import Refusal
 
 POLL_SECONDS = 1
