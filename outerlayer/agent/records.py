@@ -11,7 +11,7 @@ MAX_RECORD_LENGTH = 4 << 20
 class Records:
     def __init__(self) -> None:
         self.unreadable = 0
-        """Lines that were passed over, because they are too long or are not JSON."""
+        """Lines that were passed over, because they are too long or are not JSON objects."""
 
     def read(self, path: Path) -> Iterator[dict[str, Any]]:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -22,9 +22,11 @@ class Records:
                     self.unreadable += 1
                     continue
                 try:
-                    record = json.loads(line)
+                    # A build's output can be millions of plain lines, and a failed parse is slow.
+                    record = json.loads(line) if line.lstrip().startswith("{") else None
                 except (ValueError, RecursionError):
+                    record = None
+                if record is None:
                     self.unreadable += not line.isspace()
-                    continue
-                if isinstance(record, dict):
+                else:
                     yield record

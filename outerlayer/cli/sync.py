@@ -112,7 +112,7 @@ def _describe(session: dict[str, Any], dry_run: bool) -> list[str]:
     ]
     lines = [" · ".join(parts)]
     if session["unreadableLines"]:
-        lines.append(f"  lines passed over as unfinished, not JSON or too long: {session['unreadableLines']}")
+        lines.append(f"  lines passed over as unfinished, not records or too long: {session['unreadableLines']}")
     if session["omittedCalls"]:
         lines.append(f"  earliest commands and edits left out, over the limit: {session['omittedCalls']}")
     if dry_run:

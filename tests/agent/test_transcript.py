@@ -85,7 +85,7 @@ def test_lines_that_cannot_be_read_are_passed_over(monkeypatch):
     found = read_transcript(path)
 
     assert found.activity.commands == [Command("long", "unknown"), Command("whole", "ok"), Command("last", "unknown")]
-    assert found.unreadable_lines == 2
+    assert found.unreadable_lines == 4
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_CALLS", 2), ("MAX_UPLOAD_BYTES", 6)])
