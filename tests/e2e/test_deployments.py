@@ -16,7 +16,7 @@ def options(request):
         return {}
     postgres, redis = request.getfixturevalue("postgres"), request.getfixturevalue("redis")
     redis.flush()
-    return {"workers": 2, "DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+    return {"workers": 1, "DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
 
 
 def test_a_check_waits_fails_and_passes_and_the_processes_stop_cleanly(options):

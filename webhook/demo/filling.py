@@ -7,9 +7,8 @@ from typing import Any
 from outerlayer import clock
 from outerlayer.api_client import ApiClient
 from outerlayer.standin import PullRequest, Repository
-from outerlayer.store.tables import Member
 from outerlayer.store.tables import Repository as StoredRepository
-from outerlayer.work import factories, keys
+from outerlayer.work import factories
 from outerlayer.work.audit import OPERATOR
 from outerlayer.work.catalog import discover
 from webhook.demo.stage import Stage
@@ -124,13 +123,8 @@ def _open_shop(stage: Stage) -> Shop:
         stored = transaction.get_one(StoredRepository, repository_id)
         factories.link_repository(stored, factory, by=OPERATOR)
         factories.set_summaries(stored, factory, True, by=OPERATOR)
-        member = Member(factory_id=factory.id, name="reviewer", role="member")
-        made = [
-            keys.create_key(transaction, factory.id, "member", "laptop", by=OPERATOR, member=member),
-            keys.create_key(transaction, factory.id, "ci", "github-actions", by=OPERATOR),
-            keys.create_key(transaction, factory.id, "runner", "build-1", by=OPERATOR),
-        ]
-    return Shop(stage, repository, *(ApiClient(stage.runtime.settings.public_url, secret) for _, secret in made))
+    url = stage.runtime.settings.public_url
+    return Shop(stage, repository, *(ApiClient(url, secret) for secret in stage.create_keys("shop").values()))
 
 
 def _file(name: str, media_type: str) -> dict[str, str]:

@@ -22,6 +22,10 @@ from outerlayer.refusal import Refusal
 from outerlayer.runtime import Runtime
 from outerlayer.settings import Settings
 from outerlayer.standin import PullRequest, StandIn
+from outerlayer.store.tables import Member
+from outerlayer.work.audit import OPERATOR
+from outerlayer.work.factories import factory_named
+from outerlayer.work.keys import create_key
 from tasks.worker import embedded_worker
 from webhook.app import create_app
 from webhook.server import listen, serving
@@ -57,6 +61,18 @@ class Stage:
         if not quiet:
             self.console.print(Padding(Text(done.stdout.rstrip(), "dim"), (0, 4), expand=False))
         return done.stdout.strip()
+
+    def create_keys(self, factory_name: str) -> dict[str, str]:
+        """A member's, CI's and a runner's, by kind."""
+        with self.runtime.database.write() as transaction:
+            factory = factory_named(transaction, factory_name)
+            reviewer = Member(factory_id=factory.id, name="reviewer", role="member")
+            made = [
+                create_key(transaction, factory.id, "member", "laptop", by=OPERATOR, member=reviewer),
+                create_key(transaction, factory.id, "ci", "github-actions", by=OPERATOR),
+                create_key(transaction, factory.id, "runner", "build-1", by=OPERATOR),
+            ]
+        return {key.kind: secret for key, secret in made}
 
     def await_check(self, pull: PullRequest, title: str) -> None:
         self.wait_until(lambda: (run := pull.check()) is not None and run.title == title, f"the check to say {title}")

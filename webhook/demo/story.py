@@ -38,8 +38,7 @@ def set_up(stage: Stage) -> tuple[Repository, dict[str, str]]:
     stage.run("admin factory create shop --org acme")
     stage.run("admin repo link acme/shop --factory shop")
     stage.run("admin repo summaries acme/shop on")
-    create = "admin key create --factory shop --kind {0} --name demo-{0}"
-    return repository, {kind: stage.run(create.format(kind), quiet=True) for kind in ("member", "ci", "runner")}
+    return repository, stage.create_keys("shop")
 
 
 def local_build(stage: Stage, repository: Repository, keys: dict[str, str]) -> None:
