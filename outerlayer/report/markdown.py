@@ -18,19 +18,19 @@ ZERO_WIDTH_SPACE = "\u200b"
 
 def text(value: str, limit: int = 300) -> str:
     """Text on one line, shown as typed."""
-    escaped = _escape(_one_line(value, limit))
+    escaped = _escape(one_line(value, limit))
     return _BLOCK_START.sub(lambda start: f"{start[0][:-1]}\\{start[0][-1]}", escaped)
 
 
 def code(value: str, limit: int = 200) -> str:
-    line = _one_line(value, limit) or " "
+    line = one_line(value, limit) or " "
     fence = fence_for(line, 1)
     return f"{fence} {line} {fence}" if "`" in line else f"{fence}{line}{fence}"
 
 
 def prose(sentence: str) -> str:
     """A sentence of ours, in which backticks mark the names that it quotes."""
-    parts = _one_line(sentence, 1000).split("`")
+    parts = one_line(sentence, 1000).split("`")
     if len(parts) % 2 == 0 or not all(parts[1:-1]):
         return text(sentence, 1000)
     return "".join(f"`{part}`" if index % 2 else _escape(part) for index, part in enumerate(parts))
@@ -57,7 +57,7 @@ def _escape(line: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", _COMES_ALIVE.sub(ZERO_WIDTH_SPACE, line))
 
 
-def _one_line(value: str, limit: int) -> str:
+def one_line(value: str, limit: int) -> str:
     line = " ".join(_INVISIBLE.sub(" ", _TERMINAL_COLOUR.sub("", value)).split())
     return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
 

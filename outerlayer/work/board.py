@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from sqlalchemy import or_, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from outerlayer import clock
 from outerlayer.store.tables import Claim, Item
 from outerlayer.work.callers import Caller
 from outerlayer.work.items import visible_to
-from outerlayer.work.listing import is_stale, with_standing
+from outerlayer.work.listing import lacks_a_current_group, with_standing
 from outerlayer.work.standing import Group, standing_of
 
 
@@ -29,7 +29,7 @@ def board(session: Session, caller: Caller, repository_id: int | None) -> dict[G
     """From the items' copies of their standing, except where time has overtaken one."""
     now = clock.now()
     wanted = [visible_to(caller), Item.listed, *([Item.repository_id == repository_id] if repository_id else [])]
-    stale = select(Item).where(*wanted, or_(Item.reason.is_(None), is_stale(now)))
+    stale = select(Item).where(*wanted, lacks_a_current_group(now))
     afresh = {item.id: standing_of(item, now) for item in session.scalars(with_standing(stale))}
     live = select(Claim.item_id, Claim.host, Claim.progress).join(Item).where(*wanted, Item.claimed)
     holders = {

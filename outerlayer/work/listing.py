@@ -31,6 +31,11 @@ def is_stale(now: datetime) -> ColumnElement[bool]:
     return Item.stale_at.is_not(None) & ((Item.stale_at <= now) | woken)
 
 
+def lacks_a_current_group(now: datetime) -> ColumnElement[bool]:
+    """Its copy is stale, or is from a release that stored no reason."""
+    return or_(Item.reason.is_(None), is_stale(now))
+
+
 def with_standing(query: Select[Item]) -> Select[Item]:
     """Loads what `standing_of` reads, for all the items at once."""
     return query.options(*map(selectinload, _NEEDED))

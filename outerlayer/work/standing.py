@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal, TypeAlias
 
 from outerlayer import clock
+from outerlayer.report.markdown import one_line
 from outerlayer.store.database import Transaction
 from outerlayer.store.marks import JobKind, Mark
 from outerlayer.store.tables import Claim, Item
@@ -106,8 +107,7 @@ def _group(item: Item, claim: Claim | None, wanted: bool, block: Block | None, n
     if claim and now - claim.heard_at >= SILENCE:
         return "stuck", "Its worker has been silent for over ten minutes"
     if queries := open_queries(item):
-        asked = " ".join(queries[0].body.split())
-        return "with you", f"An agent asks: {asked if len(asked) <= 200 else f'{asked[:199]}…'}"
+        return "with you", f"An agent asks: {one_line(queries[0].body, 200)}"
     if any(thread.waits_on == "person" for thread in threads_of(item)):
         return "with you", "A thread waits on a person"
     if claim:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from outerlayer import clock
 from outerlayer.store.tables import Item
-from outerlayer.work.listing import is_stale, with_standing
+from outerlayer.work.listing import lacks_a_current_group, with_standing
 from outerlayer.work.standing import Group, Standing, standing_of
 
 
@@ -28,7 +28,7 @@ def group_pages(
 ) -> list[GroupPage]:
     """As on the board, an item whose copy of its standing is behind is placed afresh."""
     now = clock.now()
-    behind = or_(Item.reason.is_(None), is_stale(now))
+    behind = lacks_a_current_group(now)
     stale = session.scalars(with_standing(select(Item).where(among, Item.listed, behind))).all()
     standings = ((item.number, standing_of(item, now)) for item in stale)
     afresh = {number: each.group for number, each in standings if each.listed and stage in (None, each.stage)}
