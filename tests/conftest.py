@@ -87,8 +87,12 @@ def database_url(request, tmp_path):
 
 
 @pytest.fixture
-def host(world, tmp_path):
+def bubblewrap():
     if not shutil.which("bwrap"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("bubblewrap's bwrap is not on PATH")
+
+
+@pytest.fixture
+def host(world, bubblewrap, tmp_path):
     with closing(Host(tmp_path / "host", world.url, world.key("runner"), lambda: world.settle(failing=True))) as host:
         yield host

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -177,14 +178,18 @@ def test_an_uploaded_page_runs_no_script_and_calls_nobody(world, page, tmp_path)
     assert [url for url in answered if not url.startswith(f"{world.url}/")] == []
 
 
-def test_the_served_demo_prints_a_link_that_signs_in_and_stops_cleanly(page, tmp_path):
-    faults = watch(page)
-    demo = Process("demo", ["outerlayer", "demo", "--serve"], tmp_path, clean_environment(tmp_path)).start()
+def test_the_served_demo_signs_in_builds_an_item_and_stops_cleanly(page, bubblewrap, tmp_path):
+    faults, environment = watch(page), clean_environment(tmp_path)
+    demo = Process("demo", ["outerlayer", "demo", "--serve"], tmp_path, environment).start()
     try:
         page.goto(printed_link(demo))
         expect(page.get_by_role("heading", level=1)).to_have_text("Work")
         follow(page, "Give invoices a due date")
         expect(page.get_by_role("region", name="Verdict")).to_be_visible()
+
+        line = until(lambda: re.search(r"^(\(.*\))\n", demo.log, re.M), lambda: demo.log)[1]
+        built = subprocess.run(["sh", "-c", line], env=environment, capture_output=True, text=True, timeout=60)
+        assert "#2  incomplete  The verdict is flagged: The session ran the tests (not proven).\n" in built.stdout
         assert demo.stop() == 0, demo.log
     finally:
         demo.kill()

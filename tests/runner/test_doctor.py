@@ -1,12 +1,9 @@
-import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.support.builds import requested_item
-from tests.support.services import Process, clean_environment, until
 from tests.support.world import POLICY
 
 
@@ -96,14 +93,3 @@ def test_with_no_key_it_asks_for_a_runners(world, host):
     ran = world.run("runner doctor --json", None, **host.environment | {"OUTERLAYER_API_KEY": ""})
     assert ran.json["error"]["code"] == "not_connected"
     assert "of kind `runner`" in ran.json["error"]["message"]
-
-
-def test_the_served_demo_prints_a_line_that_builds_an_item(tmp_path):
-    environment = clean_environment(tmp_path)
-    demo = Process("demo", ["outerlayer", "demo", "--serve"], tmp_path, environment).start()
-    try:
-        line = until(lambda: re.search(r"^(\(.*\))\n", demo.log, re.M), lambda: demo.log)[1]
-        built = subprocess.run(["sh", "-c", line], env=environment, capture_output=True, text=True, timeout=60)
-        assert "#2  incomplete  The verdict is flagged: The session ran the tests (not proven).\n" in built.stdout
-    finally:
-        demo.stop()

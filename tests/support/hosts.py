@@ -113,7 +113,8 @@ class Host:
         def logs():
             return "\n".join([what, *(each.log for each in self._started)])
 
-        return until(lambda: self._tick() or condition(), logs)
+        # Each tick queries the database, and takes CPU from the runner that it waits for.
+        return until(lambda: self._tick() or condition(), logs, pause=0.1)
 
     def saved_status(self):
         return State(self.state).status()

@@ -30,13 +30,13 @@ class MissingProgram(Exception):
     pass
 
 
-def until(condition, what, seconds=PATIENCE):
+def until(condition, what, seconds=PATIENCE, pause=0.03):
     """The first true value of `condition()`. `what` is a phrase, or a function that makes one on failure."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds} s for {what() if callable(what) else what}")
-        time.sleep(0.03)
+        time.sleep(pause)
     return value
 
 
